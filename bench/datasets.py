@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,22 @@ class Dataset:
             path.stem: str(QueryText.parse(path.read_text()).with_null_order())
             for path in sorted(self.folder.glob("queries/*.sql"))
         }
+
+    def queries_for(self, engine: str) -> dict[str, str]:
+        """The queries, respelled as the benchmark's dialects.toml says for that engine."""
+        path = self._scripts / "dialects.toml"
+        spellings = tomllib.loads(path.read_text()).get(engine, {}) if path.exists() else {}
+        queries = self.queries()
+        for ours, theirs in spellings.items():
+            queries = {name: sql.replace(ours, theirs) for name, sql in queries.items()}
+        return queries
+
+    def reading_queries(self) -> list[str]:
+        """Queries that bring the columns in use into memory."""
+        return [
+            f"SELECT {', '.join(f'max({column})' for column in columns)} FROM {table}"
+            for table, columns in self.used_columns().items()
+        ]
 
     def used_columns(self) -> dict[str, list[str]]:
         """The columns that some query names, by table."""

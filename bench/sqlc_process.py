@@ -12,6 +12,7 @@ from typing import override
 
 from bench import cache
 from bench.engine import Engine, EngineError, Row, Run, Setup, peak_resident_bytes
+from bench.sqlc_package import Installation
 
 # Follows each statement, and its row tells that the statement's rows have all arrived.
 _MARKER = "end_of_benchmark_statement"
@@ -47,13 +48,18 @@ class Sqlc(Engine):
                 bufsize=0,
                 env={**os.environ, "SQLC_CACHE_DIR": f"{self._scratch.name}/code"},
             )
-        used = self._setup.dataset.used_columns() if self._setup.loaded else {}
-        # As for the peers, one pass brings the columns in use into memory.
-        reading = (
-            f"SELECT {', '.join(f'max({column})' for column in columns)} FROM {table};\n"
-            for table, columns in used.items()
+        reading = self._setup.dataset.reading_queries() if self._setup.loaded else []
+        self._exchange("".join(f"{sql};\n" for sql in reading), _LOAD_SECONDS)
+
+    def installation(self) -> Installation:
+        """For the Python package of the same build, on the same tables."""
+        settings = (option.removeprefix("--set=").split("=", 1) for option in self._command[1:])
+        return Installation(
+            import_path=Path(self._command[0]).resolve().parents[1] / "python",
+            database=Path(self._scratch.name, "db") if self._setup.loaded else None,
+            code_cache=Path(self._scratch.name, "package_code"),
+            settings=dict(settings),
         )
-        self._exchange("".join(reading), _LOAD_SECONDS)
 
     def _exchange(self, statements: str, timeout: float) -> bytes:
         source, sink = self._process.stdout, self._process.stdin

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bench import cache
 from bench.answers import Answer, load_answers
@@ -9,7 +10,8 @@ from bench.datasets import Dataset
 from bench.engine import Engine, EngineError, Setup
 from bench.peers import PEERS
 from bench.peers.peer import PeerProcess
-from bench.report import SQLC, EngineResult, Measurement, SuiteResult
+from bench.report import PYTHON, SQLC, EngineResult, Measurement, SuiteResult
+from bench.sqlc_package import SqlcPackage
 from bench.sqlc_process import Sqlc
 
 # A query is not run again once it has taken an engine this long.
@@ -46,6 +48,7 @@ class Options:
     memory_bytes: int  # For each engine.
     repeats: int
     timeout: float
+    python: bool = False  # Whether sqlc also runs through its Python package.
 
     def setup(self, suite: Suite) -> Setup:
         return Setup(suite.dataset, suite.loaded, self.threads, self.memory_bytes)
@@ -71,23 +74,29 @@ def _measure(engine: Engine, sql: str, answer: Answer, measurement: Measurement)
     measurement.mismatch = measurement.mismatch or answer.mismatch(run.rows)
 
 
+def _open(name: str, opened: dict[str, Engine], setup: Setup, options: Options) -> Engine:
+    if name == SQLC:
+        return Sqlc(options.sqlc_command, setup, options.timeout)
+    if name == PYTHON:
+        command = opened[SQLC]
+        assert isinstance(command, Sqlc)
+        package = partial(SqlcPackage, installation=command.installation())
+        return PeerProcess(package, setup, options.timeout)
+    return PeerProcess(PEERS[name], setup, options.timeout)
+
+
 def _run_together(
     names: list[str], setup: Setup, answers: dict[str, Answer], options: Options
 ) -> dict[str, EngineResult]:
-    queries = setup.dataset.queries()
-    chosen = [name for name in options.queries or queries if name in queries]
+    queries = {name: setup.dataset.queries_for(name) for name in names}
+    chosen = [name for name in options.queries or sorted(answers) if name in answers]
     with ExitStack() as stack:
         engines: dict[str, Engine] = {}
         for name in names:
             try:
-                engine: Engine = (
-                    Sqlc(options.sqlc_command, setup, options.timeout)
-                    if name == SQLC
-                    else PeerProcess(PEERS[name], setup, options.timeout)
-                )
-                engines[name] = stack.enter_context(closing(engine))
+                engines[name] = stack.enter_context(closing(_open(name, engines, setup, options)))
             except EngineError as error:
-                if name == SQLC:
+                if name not in PEERS:
                     raise
                 cache.log(f"skipping {name}, which cannot open {setup.dataset.name}: {error}")
 
@@ -97,7 +106,7 @@ def _run_together(
         for query in chosen * (1 + options.repeats):
             for name, engine in engines.items():
                 measurement = results[name].queries.setdefault(query, Measurement())
-                _measure(engine, queries[query], answers[query], measurement)
+                _measure(engine, queries[name][query], answers[query], measurement)
         for name, engine in engines.items():
             results[name].peak_bytes = engine.peak_memory()
         return results
@@ -111,7 +120,8 @@ def run_suites(suites: list[tuple[str, Suite]], options: Options) -> list[SuiteR
         options = replace(options, repeats=0)
 
     alone = [name for name in options.peers if setup.loaded and PEERS[name].fills_memory]
-    together = [SQLC, *(name for name in options.peers if name not in alone)]
+    ours = [SQLC, PYTHON] if options.python else [SQLC]
+    together = [*ours, *(name for name in options.peers if name not in alone)]
     engines = _run_together(together, setup, answers, options)
     for name in alone:
         # They compile nothing, so further runs would gain them nothing.

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from multiprocessing.connection import Connection
 from typing import Any, ClassVar, override
@@ -51,7 +51,7 @@ class Peer(Engine):
         pass
 
 
-def _serve(kind: type[Peer], setup: Setup, pipe: Connection) -> None:
+def _serve(kind: Callable[[Setup], Peer], setup: Setup, pipe: Connection) -> None:
     peer: Peer | None = None
     method = ""
     while method != "close":
@@ -69,7 +69,7 @@ class PeerProcess(Engine):
     If it dies or takes too long, the next query starts another.
     """
 
-    def __init__(self, kind: type[Peer], setup: Setup, timeout: float) -> None:
+    def __init__(self, kind: Callable[[Setup], Peer], setup: Setup, timeout: float) -> None:
         self._kind = kind
         self._setup = setup
         self._timeout = timeout

@@ -87,10 +87,8 @@ class Hyper(Peer):
         self._server = self._start_server(setup)
         if setup.loaded:
             self._connection = self._api.Connection(self._server.endpoint, self._stored(setup))
-            # Reading the columns brings them into memory.
-            for table, columns in setup.dataset.used_columns().items():
-                greatest = ", ".join(f"max({column})" for column in columns)
-                self._connection.execute_command(f"SELECT {greatest} FROM {table}")
+            for sql in setup.dataset.reading_queries():
+                self._connection.execute_command(sql)
             return
         self._connection = self._api.Connection(self._server.endpoint)
         for table, path in setup.dataset.tables().items():
