@@ -10,17 +10,6 @@ void count_row(Pipeline& b, const Node& node) {
   rows.store(rows.load() + 1);
 }
 
-// No state stores these rows, so the code counts their bytes itself.
-void count_gathered_bytes(Pipeline& b, const Node& gather, const Row& row) {
-  if (!b.query.options.count_rows) return;
-  const Aside measuring = b.measuring();
-  const auto bytes =
-      b.view<uint64_t>(b.query.add_state(CounterSpec{.node = gather.id, .counts_bytes = true}));
-  for (const auto& [id, entry] : row.entries())
-    bytes.store(bytes.load() + stored_width(entry.facts));
-  count_text_bytes(b, gather.id, row);
-}
-
 }  // namespace
 
 GeneratedQuery generate(const physical::Plan& plan, const Settings& settings,
@@ -34,6 +23,10 @@ void produce(const Node& node, Query& query, Consumer consume) {
   const uint32_t consumer = std::exchange(query.producing, node.id);
   const auto emit = [&](Pipeline& b, const Row& row) {
     count_row(b, node);
+    if (const auto* aggregate = node.as<physical::Aggregate>();
+        aggregate != nullptr && aggregate->table == physical::GroupTable::kHash) {
+      count_text_bytes(b, node.id, row);
+    }
     const Aside aside(b.narrator(), consumer);
     consume(b, row.as_output_of(node));
   };
@@ -63,7 +56,7 @@ void produce_absorbing(physical::ExchangeKind kind, const Node& node, Query& que
   if (exchange == nullptr || exchange->kind != kind) return produce(node, query, consume);
   produce(*node.inputs[0], query, [&](Pipeline& b, const Row& row) {
     count_row(b, node);
-    if (kind == physical::ExchangeKind::kGather) count_gathered_bytes(b, node, row);
+    if (kind == physical::ExchangeKind::kGather) count_text_bytes(b, node.id, row);
     consume(b, row);
   });
 }

@@ -19,7 +19,7 @@ void produce(const Node& node, Query& query, Consumer consume);
 void produce_absorbing(physical::ExchangeKind kind, const Node& node, Query& query,
                        Consumer consume);
 void produce_gathered(const Node& node, Query& query, Consumer consume);
-// Adds the text of a row that an exchange sends to its bytes, which otherwise count only the row.
+// The rest of the bytes that an exchange sends follow from its rows and their types.
 void count_text_bytes(Pipeline& b, uint32_t exchange_node, const Row& row);
 // Makes the plan's rows the query's result.
 void produce_result(Query& query);

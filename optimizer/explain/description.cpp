@@ -7,10 +7,12 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "optimizer/physical/grouping.h"
 #include "optimizer/physical/subplan.h"
+#include "runtime/execution/exchanged_bytes.h"
 
 namespace sqlc::explaining {
 namespace {
@@ -33,24 +35,77 @@ std::string format_rows(uint64_t rows) {
   return fmt::format("{} row{}", fmt::group_digits(rows), rows == 1 ? "" : "s");
 }
 
-Measurement measure(const Node& node, const OperatorProfile& profile, uint32_t cluster_nodes) {
-  Measurement measured{.rows = profile.rows, .seconds = profile.seconds, .bytes = profile.bytes};
-  const std::vector<uint64_t>& partitions = profile.partition_rows;
-  if (partitions.empty()) return measured;
-  std::vector<uint64_t>& received = measured.received_rows;
-  received.resize(cluster_nodes > 1 ? cluster_nodes : partitions.size());
-  for (size_t i = 0; i < partitions.size(); ++i) received[i % received.size()] += partitions[i];
-  if (const auto* exchange = node.as<Exchange>();
-      exchange != nullptr && exchange->kind == ExchangeKind::kBroadcast) {
-    std::ranges::fill(received, partitions.front());
-    measured.bytes *= cluster_nodes;
+// Turns what a run has counted into what a cluster would have sent.
+class Measurer {
+ public:
+  Measurer(const PlannedQuery& query, const Profile& profile)
+      : columns_(query.plan.columns), nodes_(query.settings.cluster_nodes), profile_(profile) {}
+
+  Measurement measure(const Node& node) const {
+    const OperatorProfile& counted = profile_.operators[node.id];
+    Measurement measured{.rows = counted.rows, .seconds = counted.seconds};
+    if (!counted.partition_rows.empty()) {
+      add_sent_rows(node, counted, measured);
+    } else if (node.as<Exchange>()) {
+      measured.bytes = bytes_of(node.inputs[0]->outputs, counted.rows, counted.text_bytes);
+    } else if (const auto* join = node.as<Join>()) {
+      measured.filter_bytes = filter_bytes(*join, *node.inputs[1]);
+    }
+    return measured;
   }
-  if (const auto total = static_cast<double>(std::reduce(received.begin(), received.end()));
-      total > 0) {
-    measured.skew = static_cast<double>(std::ranges::max(received) * received.size()) / total;
+
+ private:
+  uint64_t bytes_of(std::span<const ColumnId> columns, uint64_t rows, uint64_t text_bytes) const {
+    const auto types =
+        std::views::transform(columns, [&](ColumnId id) { return columns_[id].type; });
+    return static_cast<uint64_t>(
+        exchanged_bytes(types, static_cast<double>(rows), static_cast<double>(text_bytes)));
   }
-  return measured;
-}
+
+  uint64_t sent_bytes(const Node& node, const OperatorProfile& counted, uint64_t rows) const {
+    const auto* aggregate = node.as<Aggregate>();
+    if (aggregate == nullptr) return bytes_of(node.inputs[0]->outputs, rows, counted.text_bytes);
+    std::vector<ColumnId> columns = aggregate->keys;
+    for (const logical::AggregateCall& call : aggregate->calls) columns.push_back(call.result);
+    // A partial group has as much text as a whole one.
+    const UInt128 text = UInt128{counted.text_bytes} * rows / std::max<uint64_t>(counted.rows, 1);
+    return bytes_of(columns, rows, static_cast<uint64_t>(text));
+  }
+
+  void add_sent_rows(const Node& node, const OperatorProfile& counted,
+                     Measurement& measured) const {
+    const std::vector<uint64_t>& partitions = counted.partition_rows;
+    const uint64_t rows = std::reduce(partitions.begin(), partitions.end());
+    measured.bytes = sent_bytes(node, counted, rows);
+    std::vector<uint64_t>& received = measured.received_rows;
+    received.resize(nodes_ > 1 ? nodes_ : partitions.size());
+    if (const auto* exchange = node.as<Exchange>();
+        exchange != nullptr && exchange->kind == ExchangeKind::kBroadcast) {
+      std::ranges::fill(received, rows);
+      measured.bytes *= nodes_;
+      return;
+    }
+    for (size_t i = 0; i < partitions.size(); ++i) received[i % received.size()] += partitions[i];
+    if (rows == 0) return;
+    measured.skew = static_cast<double>(std::ranges::max(received) * received.size()) /
+                    static_cast<double>(rows);
+  }
+
+  // Every node has the keys of a broadcast already.
+  uint64_t filter_bytes(const Join& join, const Node& build) const {
+    if (join.distribution == JoinDistribution::kBroadcast) return 0;
+    uint64_t bytes = 0;
+    for (const RuntimeFilterSource& filter : join.runtime_filters) {
+      if (!filter.travels) continue;
+      bytes += bytes_of({&join.keys[filter.key].build, 1}, profile_.operators[build.id].rows, 0);
+    }
+    return bytes * nodes_;
+  }
+
+  const logical::ColumnTable& columns_;
+  uint32_t nodes_;
+  const Profile& profile_;
+};
 
 std::string_view table_name(const Join& join) {
   switch (join.table) {
@@ -84,8 +139,7 @@ class Describer {
     described.details.push_back({"lookup tables", std::exchange(lookups_, {})});
     std::erase_if(described.details, [](const Detail& detail) { return detail.items.empty(); });
     if (profile_ != nullptr && node.id < profile_->operators.size()) {
-      described.measured =
-          measure(node, profile_->operators[node.id], query_.settings.cluster_nodes);
+      described.measured = Measurer(query_, *profile_).measure(node);
     }
     return described;
   }
@@ -188,8 +242,9 @@ class Describer {
     if (join.prefetch) out.choices.emplace_back("prefetched");
 
     Strings sent;
-    for (const auto& [filter, key] : join.runtime_filters) {
-      sent.push_back(fmt::format("{} from {}", filter_name(filter), names_(join.keys[key].build)));
+    for (const auto& [filter, key, travels] : join.runtime_filters) {
+      sent.push_back(fmt::format("{} from {}{}", filter_name(filter), names_(join.keys[key].build),
+                                 travels ? " to all nodes" : ""));
     }
     out.details = {{"conditions", conditions(join.residual)}, {"sends", std::move(sent)}};
     if (join.type == JoinType::kLeftMark) out.details.push_back({"mark", {names_(join.mark)}});
@@ -311,6 +366,8 @@ std::string Description::figures() const {
   Strings parts{fmt::format("{} (estimated {})", format_rows(measured->rows), filtered)};
   if (measured->seconds > 0) parts.push_back(format_seconds(measured->seconds));
   if (measured->bytes > 0) parts.push_back(format_bytes(measured->bytes));
+  if (measured->filter_bytes > 0)
+    parts.push_back(format_bytes(measured->filter_bytes) + " of filters");
   if (measured->received_rows.size() > 1)
     parts.push_back(fmt::format("skew {:.2f}", measured->skew));
   return joined(parts);

@@ -26,6 +26,7 @@ struct Measurement {
   std::vector<uint64_t> received_rows;
   double skew = 1;
   uint64_t bytes = 0;
+  uint64_t filter_bytes = 0;  // For a join: of the keys that its runtime filters send to all nodes.
 };
 
 // An operator in words, as the tree, JSON and DOT styles all show it.

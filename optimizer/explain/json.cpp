@@ -22,6 +22,7 @@ Json measurement(const Measurement& measured) {
     json["received_rows"] = measured.received_rows;
     json["skew"] = measured.skew;
   }
+  if (measured.filter_bytes > 0) json["filter_bytes"] = measured.filter_bytes;
   return json;
 }
 

@@ -25,9 +25,10 @@ enum class FilterId : uint32_t {};
 struct RuntimeFilterUse {
   FilterId filter;  // Of a join whose build has finished before this scan starts.
   size_t column;    // Among the scan's columns; it holds integers of at most 8 bytes.
-  // It passed an aggregation, whose groups must stay whole, so it is tested however little it
-  // drops.
+  // It passed an aggregation, whose groups must stay whole, or an exchange between nodes, so it is
+  // tested however little it drops.
   bool mandatory = false;
+  double saved_bytes = 0;  // An estimate of what it keeps from being sent between nodes.
 };
 
 struct Scan {
@@ -91,6 +92,8 @@ enum class JoinDistribution : uint8_t {
 struct RuntimeFilterSource {
   FilterId filter;
   size_t key;  // An integer key that is not null-safe, whose build range fits 8 bytes.
+  bool travels =
+      false;  // A scan needs it before rows move between nodes, so all nodes get the keys.
 };
 
 // inputs[0] probes, inputs[1] is built.

@@ -3,15 +3,18 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <ranges>
 #include <utility>
 
 #include "optimizer/analysis/join_types.h"
+#include "optimizer/joins/cluster_cost.h"
 #include "optimizer/physical/grouping.h"
 #include "optimizer/physical/joins.h"
 #include "optimizer/physical/subplan.h"
 #include "runtime/base/overloaded.h"
+#include "runtime/execution/exchanged_bytes.h"
 
 namespace sqlc::physical {
 namespace {
@@ -47,10 +50,15 @@ bool fetches_from_whole_table(const Join& join, const Node& build) {
   return join.table == JoinTable::kPositional && build.as<Scan>() && !drops_rows(build);
 }
 
+// Whether the operator's rows, or those that it is made of, move between the nodes of a cluster.
+bool moves_rows(const Node& node) {
+  return node.as<Exchange>() || node.as<Aggregate>() || node.as<Window>() || node.as<Sort>();
+}
+
 class FilterPlacer {
  public:
   explicit FilterPlacer(const Settings& settings)
-      : enabled_(settings.allows(Optimization::kRuntimeFilters)) {}
+      : enabled_(settings.allows(Optimization::kRuntimeFilters)), nodes_(settings.cluster_nodes) {}
 
   // A join sends its filters once those from above, and those within, have reduced its build side.
   void visit(Node& node) {
@@ -77,9 +85,11 @@ class FilterPlacer {
  private:
   struct Sent {
     FilterId filter;
-    double keys;  // An estimate.
+    double keys;       // An estimate.
+    double key_bytes;  // With repeats.
     bool from_whole_input;
     bool mandatory = false;
+    std::optional<double> moved_bytes;  // On its way to the scan, if that leads between nodes.
   };
   // The estimated part of an operator's rows that a filter leaves; nothing if it reached no scan.
   using Share = std::optional<double>;
@@ -90,10 +100,13 @@ class FilterPlacer {
       const JoinKey& key = join.keys[i];
       if (!is_word_key(key, build)) continue;
       const double values = static_cast<double>(build.facts.at(key.build).range.extent()) + 1;
-      const Sent sent{FilterId{filter_count_}, std::min(expected_rows(build), values),
-                      from_whole_input};
+      const Sent sent{
+          FilterId{filter_count_}, std::min(expected_rows(build), values),
+          exchanged_bytes(std::array{build.facts.at(key.build).type}, expected_rows(build), 0),
+          from_whole_input};
+      travels_ = false;
       if (!push(probe, key.probe, sent)) continue;
-      join.runtime_filters.push_back({sent.filter, i});
+      join.runtime_filters.push_back({sent.filter, i, travels_});
       ++filter_count_;
       join.reasons.push_back({"runtime filter",
                               "F{} holds the values of {}, estimated at {}",
@@ -102,6 +115,9 @@ class FilterPlacer {
   }
 
   Share push(Node& node, ColumnId column, Sent sent) {
+    if (nodes_ > 1 && moves_rows(node)) {
+      sent.moved_bytes = sent.moved_bytes.value_or(0) + expected_bytes(node);
+    }
     const auto through = [&](size_t input) { return push(*node.inputs[input], column, sent); };
     const Share share = std::visit(
         Overloaded{
@@ -136,12 +152,24 @@ class FilterPlacer {
 
     const double share = sent.keys / std::max(scan.table->estimated_distinct(index), 1.0);
     if (sent.from_whole_input && share >= kCompleteShare) return {};
-    scan.runtime_filters.push_back({sent.filter, column, sent.mandatory});
-
     // Filters on one column tend to come from the same cause, so only the strongest counts.
     double& so_far = column_shares_.try_emplace(id, 1.0).first->second;
-    if (share >= so_far) return 1;
-    return share / std::exchange(so_far, share);
+    const double left = share < so_far ? share / so_far : 1;
+    RuntimeFilterUse use{sent.filter, column, sent.mandatory};
+    if (sent.moved_bytes) {
+      use.saved_bytes = *sent.moved_bytes * (1 - left);
+      if (!pays_to_send(sent, use.saved_bytes)) return {};
+      use.mandatory = travels_ = true;
+    }
+    scan.runtime_filters.push_back(use);
+    so_far = std::min(so_far, share);
+    return left;
+  }
+
+  // The keys are gathered, and then go to every node.
+  bool pays_to_send(const Sent& sent, double saved_bytes) const {
+    return sent.key_bytes <= joins::kMostBroadcastBytes &&
+           sent.key_bytes * (nodes_ + 1) < saved_bytes;
   }
 
   Share push_through(const Project& project, Node& node, ColumnId column, const Sent& sent) {
@@ -205,7 +233,9 @@ class FilterPlacer {
   }
 
   bool enabled_;
+  uint32_t nodes_;
   uint32_t filter_count_ = 0;
+  bool travels_ = false;  // The filter that is being placed.
   absl::flat_hash_map<ColumnId, double> column_shares_;
 };
 

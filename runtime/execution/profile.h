@@ -10,12 +10,11 @@ struct OperatorProfile {
   double seconds = 0;  // Of the pipelines that end in it, and of finishing its state.
   // For an exchange: what went to each partition.
   std::vector<uint64_t> partition_rows;
-  uint64_t bytes = 0;
+  uint64_t text_bytes = 0;  // Within those rows; for an aggregation, within those that it returned.
 
-  void count_sent(size_t partition, uint64_t sent_rows, uint64_t row_bytes) {
+  void count_sent(size_t partition, uint64_t sent_rows) {
     if (partition >= partition_rows.size()) partition_rows.resize(partition + 1);
     partition_rows[partition] += sent_rows;
-    bytes += sent_rows * row_bytes;
   }
 };
 

@@ -44,7 +44,6 @@ class GroupMerge final : public State {
     const bool needs_merge =
         directories.size() > 1 || !std::ranges::all_of(directories, &GroupDirectory::is_complete);
 
-    row_bytes_ = partial.spec.row_bytes;
     sent_rows_.resize(size_t{1} << partial.spec.partition_bits);
     run.for_each_task(sent_rows_.size(), [&](size_t partition, Worker& worker) {
       std::vector<Page> pages = pages_of(writers, partition);
@@ -60,8 +59,7 @@ class GroupMerge final : public State {
 
   void report(Profile& profile) const override {
     for (size_t partition = 0; partition < sent_rows_.size(); ++partition) {
-      profile.operators[spec_.exchange_node].count_sent(partition, sent_rows_[partition],
-                                                        row_bytes_);
+      profile.operators[spec_.exchange_node].count_sent(partition, sent_rows_[partition]);
     }
   }
 
@@ -79,7 +77,6 @@ class GroupMerge final : public State {
   const GroupMergeSpec& spec_;
   Execution& execution_;
   std::vector<uint64_t> sent_rows_;  // By partition.
-  uint32_t row_bytes_ = 0;
 };
 
 }  // namespace

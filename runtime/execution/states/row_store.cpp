@@ -42,7 +42,7 @@ void RowStore::report(Profile& profile) const {
   if (!spec_.exchange_node) return;
   OperatorProfile& exchange = profile.operators[*spec_.exchange_node];
   for (size_t partition = 0; partition < partitions_.size(); ++partition) {
-    exchange.count_sent(partition, count_rows(partitions_[partition]), spec_.row_bytes);
+    exchange.count_sent(partition, count_rows(partitions_[partition]));
   }
 }
 

@@ -59,7 +59,7 @@ class Counter final : public State {
   void report(Profile& profile) const override {
     OperatorProfile& counted = profile.operators[spec_.node];
     for (const uint64_t* count : counts_.all())
-      (spec_.counts_bytes ? counted.bytes : counted.rows) += *count;
+      (spec_.counts_bytes ? counted.text_bytes : counted.rows) += *count;
   }
 
  private:

@@ -84,8 +84,7 @@ class Sorter final : public State {
   void report(Profile& profile) const override {
     if (!spec_.exchange_node) return;
     for (size_t i = 0; i + 1 < starts_.size(); ++i) {
-      profile.operators[*spec_.exchange_node].count_sent(i, starts_[i + 1] - starts_[i],
-                                                         spec_.row_bytes);
+      profile.operators[*spec_.exchange_node].count_sent(i, starts_[i + 1] - starts_[i]);
     }
   }
 
