@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdio>
 #include <set>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/database/folder.h"
 #include "runtime/database/record.h"
 #include "runtime/database/table_writer.h"
 #include "runtime/scheduler/activity.h"
@@ -17,19 +17,6 @@ namespace sqlc::database {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kCatalogName = "catalog";
-constexpr const char* kDraftName = "catalog.new";
-constexpr const char* kLockName = "lock";
-
-// Nothing for a file that is not one of a table's.
-std::optional<uint64_t> number_of(const fs::path& file) {
-  const std::string name = file.filename();
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
-  const bool is_ours = end == TableFiles::kLayoutExtension || end == TableFiles::kDataExtension;
-  return error == std::errc() && is_ours ? std::optional(number) : std::nullopt;
-}
 
 // A folder's first catalog comes before any table, so without one it holds next to nothing.
 bool holds_other_files(const fs::path& folder) {

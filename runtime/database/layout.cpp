@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/database/checksum.h"
+#include "runtime/database/folder.h"
 #include "runtime/database/record.h"
 #include "runtime/storage/arrays.h"
 
@@ -70,7 +71,6 @@ static void transfer(auto& archive, CatalogLayout& catalog) {
 namespace {
 
 constexpr std::string_view kTableMagic = "sqlc-tbl";
-constexpr std::string_view kCatalogMagic = "sqlc-cat";
 
 std::string encode_record(std::string_view magic, auto& layout) {
   RecordWriter writer(magic);

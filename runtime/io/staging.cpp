@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <cstdio>
 #include <random>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/database/folder.h"
 #include "runtime/io/partition_names.h"
 #include "runtime/scheduler/activity.h"
 
@@ -24,6 +26,29 @@ bool belongs_to_partitions(const fs::directory_entry& entry) {
   const std::string name = entry.path().filename();
   if (entry.is_directory()) return is_partition_folder(name);
   return name == "_SUCCESS" || name.ends_with(".crc") || name.starts_with(kPartitionFileStem);
+}
+
+void require_unreserved(const fs::path& path, std::string_view written) {
+  if (!database::is_reserved(path)) return;
+  throw Diagnostic(ErrorKind::kIo, {}, "cannot write '{}': the stored database '{}' needs its '{}'",
+                   written, folder_of(path).string(), path.filename().string())
+      .advise("write to another folder");
+}
+
+// Where the path leads, which need not exist. A database's files may themselves be links, so each
+// step of the way is checked.
+fs::path follow_links(const std::string& written) {
+  constexpr int kMostLinks = 40;
+  fs::path path = written;
+  for (int links = 0; links < kMostLinks; ++links) {
+    require_unreserved(path, written);
+    std::error_code is_no_link;
+    const fs::path next = fs::read_symlink(path, is_no_link);
+    if (is_no_link) return path;
+    path = folder_of(path) / next;
+  }
+  errno = ELOOP;
+  throw_system_error("write", written);
 }
 
 }  // namespace
@@ -53,7 +78,10 @@ StagedFile::StagedFile(std::string path) : path_(std::move(path)) {
   }
   if (replaces_) checked(access(path_.c_str(), W_OK), "write", path_);
 
-  target_ = on_file_system([&] { return replaces_ ? fs::canonical(path_) : fs::path(path_); });
+  target_ = on_file_system([&] {
+    const fs::path end = follow_links(path_);
+    return replaces_ ? fs::canonical(path_) : fs::absolute(end);
+  });
   constexpr int kFlags = O_WRONLY | O_CLOEXEC;
   const mode_t mode = replaces_ ? existing.st_mode & ACCESSPERMS : DEFFILEMODE;
   int descriptor = open(folder_of(target_).c_str(), kFlags | O_TMPFILE, mode);
@@ -74,7 +102,8 @@ void StagedFile::write(std::string_view bytes) {
 
 void StagedFile::commit() {
   if (target_.empty()) return file_.close();
-  if (replaces_) file_.sync();  // Or a power cut could lose both the old file and the new.
+  require_unreserved(target_, path_);  // A database may have been made meanwhile.
+  if (replaces_) file_.sync();         // Or a power cut could lose both the old file and the new.
   if (scratch_.path().empty()) {
     const std::string unnamed = fmt::format("/proc/self/fd/{}", file_.descriptor());
     const fs::path& name = scratch_.choose(target_);
@@ -95,6 +124,7 @@ StagedFolder::StagedFolder(std::string path, bool overwrite)
 
 bool StagedFolder::check_target() const {
   return on_file_system([&] {
+    require_unreserved(target_, path_);
     if (!fs::exists(target_)) return false;
     if (!fs::is_directory(target_)) {
       throw Diagnostic(ErrorKind::kIo, {}, "'{}' is a file, and partitions need a folder", path_);
@@ -108,6 +138,10 @@ bool StagedFolder::check_target() const {
       if (belongs_to_partitions(entry)) continue;
       throw Diagnostic(ErrorKind::kIo, {}, "'{}' is not replaced, since '{}' in it is no partition",
                        path_, entry.path().filename().string());
+    }
+    for (const fs::path& entry : fs::recursive_directory_iterator(target_)) {
+      Activity::current().check_cancelled();
+      require_unreserved(entry, path_);
     }
     return true;
   });

@@ -5,7 +5,8 @@
 
 #include "runtime/base/file.h"
 
-// Output is written aside, and takes the place of its target in one step once it is whole.
+// Output is written aside, and takes the place of its target in one step once it is whole. It
+// never takes that of a stored database's files.
 namespace sqlc {
 
 // A hidden file or folder beside a target, which is removed unless it has been moved away.

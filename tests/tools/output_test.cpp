@@ -94,6 +94,42 @@ TEST_F(Output, AFullDiskLeavesTheOldFilesWhole) {
   EXPECT_THAT(names_in("."), ElementsAre("r", "r.csv", "r.parquet"));
 }
 
+TEST_F(Output, NothingIsWrittenOverAStoredDatabase) {
+  const std::string db = "parts/k=1/db";
+  output({"run", "--db", db, "-c", "CREATE TABLE t AS SELECT 7 AS a"});
+  const Words files = names_in(db);
+  fs::create_directory_symlink(db, "folder");
+  fs::create_symlink("folder/catalog", "link.csv");
+  fs::create_symlink("folder/9.data", "dangling.csv");
+  fs::rename(db + "/1.data", "moved");
+  fs::create_symlink(fs::absolute("moved"), db + "/1.data");
+
+  const auto refused = HasSubstr("the stored database");
+  for (const std::string& path :
+       Words{db + "/catalog", db + "/1.data", db + "/1.table", db + "/lock",
+             "folder/../db/catalog.new", "folder/2.data", "link.csv", "dangling.csv"}) {
+    const std::string copy = "COPY (SELECT 1) TO '" + path + "' (FORMAT csv)";
+    EXPECT_THAT(failure({"run", "-c", copy}), refused) << path;
+    EXPECT_THAT(failure({"run", "--db", db, "-c", copy}), refused) << path;
+    EXPECT_THAT(failure({"compile", "--emit", "llvm", "-o", path, "-c", "SELECT 1"}), refused);
+  }
+  for (const std::string path : {"parts", "folder/catalog.new"}) {
+    const std::string copy = "COPY (SELECT 1 a, 1 k) TO '" + path + "' (PARTITION_BY k, OVERWRITE)";
+    EXPECT_THAT(failure({"run", "-c", copy}), refused) << path;
+  }
+  EXPECT_EQ(names_in(db), files);
+  output({"run", "--db", db, "-o", "folder/export.csv", "-c", "SELECT * FROM t"});
+  EXPECT_EQ(content(db + "/export.csv"), "a\n7\n");
+
+  // The database comes into being between the result and its taking the file's place.
+  fs::create_directory("late");
+  EXPECT_THAT(failure({"run", "--db", "late", "--format", "csv", "-o", "late/catalog", "-c",
+                       "SELECT 1; CREATE TABLE t (a INT)"}),
+              refused);
+  output({"run", "--format", "csv", "-o", "catalog", "-c", "SELECT 1"});
+  output({"run", "--format", "csv", "-o", "catalog", "-c", "SELECT 2"});
+}
+
 TEST_F(Output, AnInterruptLeavesNothingBehind) {
   for (const std::string target : {"'r.parquet'", "'r' (PARTITION_BY k)"}) {
     CommandProcess command(
