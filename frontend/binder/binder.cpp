@@ -300,7 +300,13 @@ class StatementBinder {
                        entry.view ? "a view" : "read from files")
           .advise(entry.view ? "" : fmt::format("CACHE TABLE {} loads it as a table", entry.name));
     }
-    return {entry.name, table->schema(), table->bucketing(), table, std::nullopt, entry.temporary};
+    return {.name = entry.name,
+            .schema = table->schema(),
+            .bucketing = table->bucketing(),
+            .append_to = table,
+            .temporary = entry.temporary,
+            .change = bound::WriteTable::Change::kWritten,
+            .earlier_rows = table->rows()};
   }
 
   bound::WriteTable insert() {
@@ -349,6 +355,7 @@ class StatementBinder {
   bound::WriteTable change_rows() {
     bound::WriteTable write = open_for_writing(node_[0][0]);
     write.append_to = nullptr;
+    write.change = bound::WriteTable::Change::kLeftOut;
     const Node* where = node_.find(Kind::kWhere);
     if (node_.kind == Kind::kDelete && where == nullptr) return write;
 
@@ -361,7 +368,10 @@ class StatementBinder {
     const ExprPtr condition = where != nullptr ? bind_condition(frame, (*where)[0], {"WHERE"})
                                                : make_literal(Value::boolean(true));
     if (node_.kind == Kind::kUpdate) {
-      assign_columns(frame, context_.reference(frame.plan.define(condition)), outputs);
+      const ColumnId is_updated = frame.plan.define(condition);
+      assign_columns(frame, context_.reference(is_updated), outputs);
+      outputs.push_back({"updated", is_updated});
+      write.change = bound::WriteTable::Change::kFlagged;
     } else {
       const ExprPtr is_deleted = typing::operation(
           ExprKind::kCoalesce, {condition, make_literal(Value::boolean(false))}, node_.span);

@@ -31,6 +31,10 @@ struct Explain {
 // Makes a resident table, in place of any of that name. CREATE TABLE, CACHE TABLE, INSERT, DELETE
 // and UPDATE all come to this.
 struct WriteTable {
+  // Which rows count as changed. With `kFlagged`, a last output beyond the schema's is true for
+  // them.
+  enum class Change : uint8_t { kNone, kWritten, kLeftOut, kFlagged };
+
   std::string name;
   Schema schema;
   std::optional<Bucketing> bucketing;
@@ -39,6 +43,8 @@ struct WriteTable {
   std::optional<logical::Query> rows;
   bool temporary = false;
   std::optional<View> of_view;  // Instead of a table, the rows become the cache of this view.
+  Change change = Change::kNone;
+  uint64_t earlier_rows = 0;
 };
 
 // COPY ... TO.

@@ -102,6 +102,24 @@ def test_question_marks_of_two_statements_do_not_share_values(connection):
     assert rows.fetchall() == [(1,), (2,), (3,)]
 
 
+def test_rowcount_counts_changed_rows(connection):
+    connection.execute("CREATE TABLE t (id INT, word STRING)")
+    for sql, count in [
+        ("INSERT INTO t VALUES (1, 'a'), (2, 'a'), (NULL, NULL)", 3),
+        ("INSERT INTO t (id) SELECT id FROM range(10, 50010)", 50000),
+        ("UPDATE t SET word = 'a' WHERE id < 12", 4),
+        ("UPDATE t SET word = 'b' WHERE false", 0),
+        ("UPDATE t SET id = id + 1", 50003),
+        ("DELETE FROM t WHERE id > 10", 50000),
+        ("INSERT OVERWRITE t SELECT * FROM t WHERE word = 'a'", 2),
+        ("DELETE FROM t", 2),
+        ("INSERT INTO t VALUES (1, 'a'); SET threads = 1", -1),
+    ]:
+        assert connection.execute(sql).rowcount == count, sql
+    assert connection.executemany("INSERT INTO t VALUES (?, 'b')", [[1], [2], [3]]).rowcount == 3
+    assert connection.executemany("DELETE FROM t WHERE id = ?", [[1], [3], [9]]).rowcount == 3
+
+
 def test_cursors(connection):
     cursor = connection.cursor()
     cursor.execute("CREATE TABLE t (id INT, price DECIMAL(6,2))")

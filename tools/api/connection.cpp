@@ -16,7 +16,8 @@ Rows run_script(Session& session, const api::Statements& statements, const Param
   const std::vector<GivenParameter> given = given_for(statements, parameters);
   std::optional<ArrowResult> result;
   for (const auto& source : statements) result = session.execute(*session.prepare(source), given);
-  return api::rows_of(std::move(result));
+  return api::rows_of(std::move(result),
+                      statements.empty() ? std::nullopt : session.changed_rows());
 }
 
 }  // namespace
@@ -126,20 +127,27 @@ Rows Statement::execute(const Parameters& parameters) const {
     std::optional<ArrowResult> result = session.repeat(*state_->prepared, given);
     if (!result)
       connection.thread.run([&] { result = session.execute(*state_->prepared, std::move(given)); });
-    return api::rows_of(std::move(result));
+    return api::rows_of(std::move(result), session.changed_rows());
   });
 }
 
-void Statement::execute_many(std::span<const Parameters> sets) const {
+Rows Statement::execute_many(std::span<const Parameters> sets) const {
   Session& session = state_->connection->session;
+  std::optional<uint64_t> changed;
   state_->connection->run([&] {
-    if (!state_->prepared) {
-      for (const Parameters& parameters : sets) run_script(session, state_->script, parameters);
+    if (state_->prepared) {
+      session.execute_many(*state_->prepared, sets.size(),
+                           [&](size_t i) { return given_for(state_->parameters, sets[i]); });
+      changed = session.changed_rows();
       return;
     }
-    session.execute_many(*state_->prepared, sets.size(),
-                         [&](size_t i) { return given_for(state_->parameters, sets[i]); });
+    for (const Parameters& parameters : sets) {
+      const std::optional<uint64_t> more =
+          run_script(session, state_->script, parameters).changed();
+      if (more) changed = changed.value_or(0) + *more;
+    }
   });
+  return api::rows_of(std::nullopt, changed);
 }
 
 }  // namespace sqlc

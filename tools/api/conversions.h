@@ -27,7 +27,7 @@ std::vector<GivenParameter> given_for(const Statements& script, const Parameters
 Datum datum_of(Type type, const Scalar& value);
 
 std::vector<ColumnInfo> columns_of(const Schema& schema);
-Rows rows_of(std::optional<ArrowResult> result);
+Rows rows_of(std::optional<ArrowResult> result, std::optional<uint64_t> changed = {});
 // `withheld` rows from the middle of the result, which the options leave out, need not be written.
 std::unique_ptr<BlockWriter> open_printer(const Schema& schema, const PrintOptions& options,
                                           ByteSink sink, uint64_t withheld = 0);

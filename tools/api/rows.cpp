@@ -17,6 +17,7 @@ struct Rows::Contents : ArrowResult {
 
   std::vector<ColumnInfo> columns;
   std::vector<uint64_t> ends;  // The rows up to the end of each batch.
+  std::optional<uint64_t> changed;
 };
 
 std::vector<ColumnInfo> api::columns_of(const Schema& schema) {
@@ -26,9 +27,9 @@ std::vector<ColumnInfo> api::columns_of(const Schema& schema) {
   return columns;
 }
 
-Rows api::rows_of(std::optional<ArrowResult> result) {
-  if (!result) return {};
-  const auto contents = std::make_shared<Rows::Contents>(*std::move(result));
+Rows api::rows_of(std::optional<ArrowResult> result, std::optional<uint64_t> changed) {
+  const auto contents = std::make_shared<Rows::Contents>(std::move(result).value_or(ArrowResult{}));
+  contents->changed = changed;
   contents->columns = columns_of(contents->schema);
   for (uint64_t rows = 0; const ArrowBatch::Ptr& batch : contents->batches) {
     contents->ends.push_back(rows += batch->rows());
@@ -54,6 +55,8 @@ Rows::Rows(std::shared_ptr<const Contents> contents) : contents_(std::move(conte
 const std::vector<ColumnInfo>& Rows::columns() const { return contents_->columns; }
 
 uint64_t Rows::size() const { return contents_->ends.empty() ? 0 : contents_->ends.back(); }
+
+std::optional<uint64_t> Rows::changed() const { return contents_->changed; }
 
 Datum Rows::at(uint64_t row, size_t column) const {
   if (row >= size() || column >= columns().size()) {

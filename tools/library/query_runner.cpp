@@ -1,5 +1,7 @@
 #include "tools/library/query_runner.h"
 
+#include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "codegen/ahead_of_time.h"
@@ -17,6 +19,33 @@ namespace {
 class DiscardingSink final : public BatchSink {
  public:
   void consume(BatchPosition /*position*/, const Batch& /*batch*/, uint32_t /*worker*/) override {}
+};
+
+// Passes the rows of a write on, and counts those that it changes.
+class ChangeCounter final : public BatchSink {
+ public:
+  using Change = bound::WriteTable::Change;
+
+  ChangeCounter(Change change, BatchSink& table) : change_(change), table_(table) {}
+
+  void consume(BatchPosition position, const Batch& batch, uint32_t worker) override {
+    if (change_ != Change::kFlagged) {
+      counted_ += batch.rows;
+      return table_.consume(position, batch, worker);
+    }
+    const auto* flags = static_cast<const int8_t*>(batch.columns.back().values);
+    counted_ += std::count(flags, flags + batch.rows, 1);
+    table_.consume(position, {batch.rows, batch.columns.first(batch.columns.size() - 1)}, worker);
+  }
+
+  uint64_t changed(uint64_t earlier_rows) const {
+    return change_ == Change::kLeftOut ? earlier_rows - counted_ : counted_.load();
+  }
+
+ private:
+  Change change_;
+  BatchSink& table_;
+  std::atomic<uint64_t> counted_ = 0;
 };
 
 Schema schema_of(const physical::Plan& plan) {
@@ -42,6 +71,7 @@ void verify_tables(const physical::Node& node) {
 void QueryRunner::begin_statement(const Settings& settings) {
   activity_.restart(settings.threads);
   budget_.emplace(settings);
+  changed_rows_.reset();
 }
 
 KeptPlan QueryRunner::prepare(logical::Query query, const Settings& settings) {
@@ -84,9 +114,13 @@ std::shared_ptr<const ResidentTable> QueryRunner::write(bound::WriteTable write,
   const uint32_t threads = planned ? planned->settings.threads : settings.threads;
   const auto builder = TableBuilder::make(std::move(write.schema), std::move(write.bucketing),
                                           std::move(write.append_to), threads);
-  if (planned) run(*planned, *builder);
+  ChangeCounter counter(write.change, *builder);
+  if (planned) run(*planned, counter);
   const Stopwatch stopwatch(timing_.execute);
-  if (constants) constants->send_to(*builder);
+  if (constants) constants->send_to(counter);
+  if (write.change != ChangeCounter::Change::kNone) {
+    changed_rows_ = changed_rows_.value_or(0) + counter.changed(write.earlier_rows);
+  }
   return builder->finish(workers(threads));
 }
 

@@ -64,6 +64,8 @@ class QueryRunner {
 
   void warn(const std::string& message, Span span) const;
   Timing& timing() { return timing_; }
+  // By the writes since the statement began, if any of them counts its rows.
+  std::optional<uint64_t> changed_rows() const { return changed_rows_; }
   Activity& activity() { return activity_; }
 
  private:
@@ -78,6 +80,7 @@ class QueryRunner {
   Activity activity_;
   Session::WarningHandler warn_;
   Timing timing_;
+  std::optional<uint64_t> changed_rows_;
   std::optional<WorkerPool> workers_;  // Started on first use.
   std::optional<BudgetShare> budget_;
   std::shared_ptr<Compiler> compiler_;

@@ -325,6 +325,8 @@ const Settings& Session::settings() const { return state_->settings; }
 
 const Timing& Session::timing() const { return state_->runner.timing(); }
 
+std::optional<uint64_t> Session::changed_rows() const { return state_->runner.changed_rows(); }
+
 Progress Session::progress() const { return state_->runner.activity().progress(); }
 
 void Session::interrupt() noexcept {

@@ -124,6 +124,8 @@ class Session {
 
   // Of the latest statement that was run or shown.
   const Timing& timing() const;
+  // The rows that it inserted, updated or deleted, if it is such a statement.
+  std::optional<uint64_t> changed_rows() const;
 
   // Of the statement that is running. Any thread may ask.
   Progress progress() const;

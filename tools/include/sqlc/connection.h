@@ -139,7 +139,8 @@ class SQLC_API Statement {
 
   Rows execute(const Parameters& parameters = {}) const;
   // Runs it for each set of values. An INSERT ... VALUES adds all its rows at once, or none.
-  void execute_many(std::span<const Parameters> sets) const;
+  // The result has only the sum of the changed rows.
+  Rows execute_many(std::span<const Parameters> sets) const;
 
  private:
   friend class Connection;

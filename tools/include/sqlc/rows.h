@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,8 @@ class SQLC_API Rows {
   const std::vector<ColumnInfo>& columns() const;
   uint64_t size() const;
   Datum at(uint64_t row, size_t column) const;
+  // After an INSERT, UPDATE or DELETE, the rows that it has added, assigned to or removed.
+  std::optional<uint64_t> changed() const;
 
   // Starts a stream of all the rows, without copying them. The caller releases it.
   void export_to(ArrowArrayStream* stream) const;

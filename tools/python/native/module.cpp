@@ -140,6 +140,7 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 void define_results(nb::module_& module) {
   nb::class_<Rows>(module, "Rows")
       .def("__len__", &Rows::size)
+      .def("changed", &Rows::changed)
       .def("has_columns", [](const Rows& rows) { return !rows.columns().empty(); })
       .def("columns", [](const Rows& rows) { return pairs_of(rows.columns()); })
       .def("stream", stream_capsule)
@@ -168,7 +169,7 @@ void define_statements(nb::class_<PythonConnection>& type) {
            [](Self& self, const Statement& statement, const nb::iterable& each) {
              std::vector<Parameters> sets;
              for (const nb::handle values : each) sets.push_back(parameters_of(values));
-             self.run([&] { statement.execute_many(sets); });
+             return self.run([&] { return statement.execute_many(sets); });
            })
       .def("set",
            [](Self& self, std::string_view name, std::string_view value) {
@@ -259,6 +260,7 @@ void define(nb::module_& module) {
   nb::set_leak_warnings(false);  // A program need not close its connections.
   nb::register_exception_translator(translate_error);
   module.def("version", library_version);
+  module.def("replace_file", replace_file);
   define_results(module);
   const nb::class_<Statement> statement(module, "Statement");
   nb::class_<Database>(module, "Database").def(nb::init<>()).def(nb::init<const std::string&>());

@@ -31,6 +31,7 @@ class Cursor:
         self._closed = False
         self._rows: _native.Rows | None = None
         self._reader: _native.TupleReader | None = None
+        self._changed: int | None = None
 
     def execute(self, sql: str, parameters: Parameters = None) -> Self:
         """Runs any number of statements. `?` takes from a sequence, and `:name` from a mapping."""
@@ -38,6 +39,7 @@ class Cursor:
         rows = native.execute(statement, parameters)
         if rows.has_columns():
             self._rows = rows
+        self._changed = rows.changed()
         return self
 
     def executemany(self, sql: str, parameter_sets: Iterable[Parameters]) -> Self:
@@ -48,7 +50,7 @@ class Cursor:
                 "register it, and use INSERT ... SELECT"
             )
         native, statement = self._begin(sql)
-        native.execute_many(statement, parameter_sets)
+        self._changed = native.execute_many(statement, parameter_sets).changed()
         return self
 
     @property
@@ -59,8 +61,10 @@ class Cursor:
 
     @property
     def rowcount(self) -> int:
-        """The rows of the result, or -1 if there is none."""
-        return -1 if self._rows is None else len(self._rows)
+        """The rows of the result, or those that were inserted, updated or deleted, or else -1."""
+        if self._rows is not None:
+            return len(self._rows)
+        return -1 if self._changed is None else self._changed
 
     def fetchone(self) -> Row | None:
         rows = self._read(1)
@@ -121,7 +125,7 @@ class Cursor:
 
     def _begin(self, sql: str) -> tuple[_native.Connection, _native.Statement]:
         self._check_open()
-        self._rows = self._reader = None
+        self._rows = self._reader = self._changed = None
         return self.connection._prepare(sql)
 
     def _check_open(self) -> None:
