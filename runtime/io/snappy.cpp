@@ -11,9 +11,9 @@ namespace sqlc {
 namespace {
 
 using enum snappy::ElementKind;
+using snappy::kLongestTagLiteral;
 constexpr size_t kMoveBytes = 16;
 constexpr size_t kLongestCopy = 64;
-constexpr size_t kLongestTagLiteral = 60;  // A longer one has its length in the bytes that follow.
 
 struct Tag {
   uint8_t length;
@@ -58,20 +58,19 @@ class Decoder {
             output.data() + output.size()} {}
 
   bool decode() {
-    // Batches pay only where short elements come in long runs, so they rest after a short run.
-    constexpr size_t kLongRun = 8;
-    constexpr size_t kLongestRest = 256;
-    size_t rest = 0;
-    size_t resting = 0;
+    // Batches pay only for a long run of elements, so after a short one they rest for some bytes.
+    constexpr size_t kLongRun = 32;
+    constexpr ptrdiff_t kShortestRest = 64;
+    constexpr ptrdiff_t kLongestRest = 16384;
+    ptrdiff_t rest = 0;
     while (at_.in != at_.in_end) {
-      if (resting > 0) {
-        --resting;
-        decode_short_elements();
-      } else {
-        resting = rest =
-            snappy::decode_batches(at_) < kLongRun ? std::min(2 * rest + 1, kLongestRest) : 0;
-      }
-      if (!decode_element()) return false;
+      const bool paid = snappy::decode_batches(at_) >= kLongRun;
+      rest = paid ? 0 : std::clamp(2 * rest, kShortestRest, kLongestRest);
+      const uint8_t* const rested = at_.in + std::min(rest, at_.in_end - at_.in);
+      do {
+        decode_short_elements(rested);
+        if (!decode_element()) return false;
+      } while (at_.in < rested);
     }
     return at_.out == at_.out_end;
   }
@@ -79,12 +78,12 @@ class Decoder {
  private:
   // Literals and copies are both one fixed move, so no branch depends on which comes next. It stops
   // before any element that needs more, and before the last.
-  void decode_short_elements() {
+  void decode_short_elements(const uint8_t* until) {
     constexpr ptrdiff_t kMargin = 2 * kMoveBytes;
     if (at_.in_end - at_.in <= kMargin || at_.out_end - at_.out <= kMargin) return;
     const uint8_t* in = at_.in;
     uint8_t* out = at_.out;
-    const uint8_t* const in_limit = at_.in_end - kMargin;
+    const uint8_t* const in_limit = std::min(until, at_.in_end - kMargin);
     const uint8_t* const out_limit = at_.out_end - kMargin;
     const uint8_t* const first = at_.out_begin;
     size_t byte = *in;

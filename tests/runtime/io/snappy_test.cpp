@@ -30,12 +30,25 @@ Bytes random_bytes(std::mt19937& random) {
   return bytes;
 }
 
+// A plain page of rising integers, whose copies mostly come from just before them.
+Bytes random_keys(std::mt19937& random) {
+  Bytes bytes;
+  const size_t width = 1 + random() % 8;
+  const uint32_t repeats = 1 + random() % 8;
+  const uint32_t step = 1U << (random() % 20);
+  for (uint64_t key = 0, left = random() % 20000; left > 0; --left) {
+    if (random() % repeats == 0) key += 1 + random() % step;
+    for (size_t byte = 0; byte < width; ++byte) bytes.push_back(key >> (8 * byte));
+  }
+  return bytes;
+}
+
 TEST(Snappy, AgreesWithTheReferenceOnWholeAndDamagedBlocks) {
   const auto reference = arrow::util::Codec::Create(arrow::Compression::SNAPPY).ValueOrDie();
   std::mt19937 random = seeded<std::mt19937>(7);
-  for (int round = 0; round < 600; ++round) {
+  for (int round = 0; round < 1200; ++round) {
     hwy::SetSupportedTargetsForTest(round % 3 == 0 ? HWY_STATIC_TARGET : 0);
-    const Bytes original = random_bytes(random);
+    const Bytes original = round % 2 == 0 ? random_bytes(random) : random_keys(random);
     Bytes block(reference->MaxCompressedLen(std::ssize(original), original.data()));
     block.resize(
         reference->Compress(std::ssize(original), original.data(), std::ssize(block), block.data())
