@@ -9,6 +9,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/io/pruning.h"
 #include "runtime/scheduler/activity.h"
+#include "runtime/storage/late_columns.h"
 #include "runtime/types/text_form.h"
 
 namespace sqlc {
@@ -157,13 +158,19 @@ FileParts counted_parts(uint64_t rows) {
 }
 
 // Turns the batches of a file into those of the table.
-class FileSetPart final : public PartReader {
+class FileSetPart final : public PartReader, public LateColumns {
  public:
   FileSetPart(std::shared_ptr<const FileSet> set, size_t file, std::span<const size_t> columns,
               uint64_t number, std::unique_ptr<FilePart> rows)
-      : set_(std::move(set)), file_(file), number_(number), rows_(std::move(rows)) {
+      : set_(std::move(set)),
+        file_(file),
+        number_(number),
+        rows_(std::move(rows)),
+        late_(dynamic_cast<LateColumns*>(rows_.get())) {
     for (const size_t column : columns) {
-      outputs_.push_back({&set_->sources[file][column], OwnedColumn(set_->schema[column].type)});
+      const FileSet::Source& source = set_->sources[file][column];
+      outputs_.push_back({&source, stored_.size(), OwnedColumn(set_->schema[column].type)});
+      if (source.column) stored_.emplace_back();
     }
   }
 
@@ -174,34 +181,54 @@ class FileSetPart final : public PartReader {
     if (!stored) return std::nullopt;
     Activity::current().advance(stored->rows);
     columns_.clear();
-    auto stored_column = stored->columns.begin();
-    for (auto& [source, made] : outputs_) {
+    for (auto& [source, position, made] : outputs_) {
       if (!source->column) {
         while (made.rows() < stored->rows) made.append(source->constant.scalar());
         columns_.push_back(made.view());
-      } else if (const Type type = set_->files[file_]->schema()[*source->column].type;
-                 type != made.type()) {
+      } else if (const Type type = stored_type(*source); type != made.type()) {
         made.clear();
-        append_widened(*stored_column++, type, stored->rows, made);
+        append_widened(stored->columns[position], type, stored->rows, made);
         columns_.push_back(made.view());
       } else {
-        columns_.push_back(*stored_column++);
+        columns_.push_back(stored->columns[position]);
       }
     }
     return Batch{stored->rows, columns_};
   }
 
+  void defer(size_t column) override {
+    const auto& [source, position, made] = outputs_[column];
+    if (late_ == nullptr || !source->column || stored_type(*source) != made.type()) return;
+    late_->defer(position);
+    deferred_.push_back(column);
+  }
+
+  size_t fill(std::span<const uint32_t> rows, std::span<BatchColumn> columns) override {
+    if (deferred_.empty()) return rows.size();
+    const size_t filled = late_->fill(rows, stored_);
+    for (const size_t column : deferred_) columns[column] = stored_[outputs_[column].position];
+    return filled;
+  }
+
  private:
   struct Output {
     const FileSet::Source* source;
+    size_t position;   // In the file's batches, if it is stored.
     OwnedColumn made;  // For what the file does not deliver as it is.
   };
+
+  Type stored_type(const FileSet::Source& source) const {
+    return set_->files[file_]->schema()[source.column.value()].type;
+  }
 
   std::shared_ptr<const FileSet> set_;
   size_t file_;
   uint64_t number_;
   std::unique_ptr<FilePart> rows_;
+  LateColumns* late_;
   std::vector<Output> outputs_;
+  std::vector<size_t> deferred_;
+  std::vector<BatchColumn> stored_;
   std::vector<BatchColumn> columns_;
 };
 

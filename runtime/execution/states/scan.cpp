@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <vector>
 
 #include "runtime/base/diagnostic.h"
@@ -9,6 +10,7 @@
 #include "runtime/execution/execution.h"
 #include "runtime/scan/comparisons.h"
 #include "runtime/scan/row_selector.h"
+#include "runtime/storage/late_columns.h"
 
 namespace sqlc {
 namespace {
@@ -119,31 +121,59 @@ class Scan final : public State {
   }
 
   void read_streamed(const StreamedTable& table, PipelineRun& run) {
-    std::vector<Type> types;
-    types.reserve(spec_.columns.size());
-    for (const size_t index : spec_.columns) types.push_back(table.schema()[index].type);
-    const std::vector<uint64_t> all_valid(Settings::kMaxMorselRows / 64, ~uint64_t{0});
+    types_.clear();
+    for (const size_t index : spec_.columns) types_.push_back(table.schema()[index].type);
+    all_valid_.assign(Settings::kMaxMorselRows / 64, ~uint64_t{0});
+    const std::vector<size_t> untested = untested_columns();
     const std::unique_ptr<TableStream> stream = table.open(spec_.columns, skipping_predicates());
 
     run.while_tasks([&](Worker& worker) {
       const std::unique_ptr<PartReader> reader = stream->next_part();
       if (!reader) return false;
-      std::vector<BatchColumn> columns;
+      auto* late = spec_.selects() ? dynamic_cast<LateColumns*>(reader.get()) : nullptr;
+      if (late != nullptr) {
+        for (const size_t column : untested) late->defer(column);
+      }
       while (const std::optional<Batch> batch = reader->next(execution_.morsel_rows())) {
-        columns.assign_range(batch->columns);
-        for (BatchColumn& column : columns) {
-          if (column.validity == nullptr) column.validity = all_valid.data();
-        }
-        Morsel morsel{.task = reader->part(), .count = batch->rows, .columns = columns.data()};
-        if (spec_.selects()) {
-          Selector& own = selector(worker);
-          morsel.selection = own.offsets.as<uint32_t>();
-          morsel.count = own.kernels->select(types, *batch, own.offsets.as<uint32_t>());
-        }
-        if (!run.process(worker, morsel)) break;
+        if (!process(*batch, reader->part(), late, run, worker)) break;
       }
       return true;
     });
+  }
+
+  bool process(const Batch& batch, uint64_t part, LateColumns* late, PipelineRun& run,
+               Worker& worker) {
+    std::vector columns(std::from_range, batch.columns);
+    const auto process_rows = [&](const uint32_t* selection, size_t count) {
+      for (BatchColumn& column : columns) {
+        if (column.validity == nullptr) column.validity = all_valid_.data();
+      }
+      return run.process(
+          worker,
+          {.task = part, .count = count, .selection = selection, .columns = columns.data()});
+    };
+    if (!spec_.selects()) return process_rows(nullptr, batch.rows);
+
+    Selector& own = selector(worker);
+    auto* offsets = own.offsets.as<uint32_t>();
+    std::span<const uint32_t> rows(offsets, own.kernels->select(types_, batch, offsets));
+    do {
+      const size_t ready =
+          late != nullptr && !rows.empty() ? late->fill(rows, columns) : rows.size();
+      if (!process_rows(rows.data(), ready)) return false;
+      rows = rows.subspan(ready);
+    } while (!rows.empty());
+    return true;
+  }
+
+  std::vector<size_t> untested_columns() const {
+    std::set columns(std::from_range, std::views::iota(size_t{0}, spec_.columns.size()));
+    for (const ScanPredicate& predicate : predicates_) {
+      std::visit([&](const auto& test) { columns.erase(test.column); }, predicate);
+      if (const auto* two = std::get_if<ColumnComparison>(&predicate)) columns.erase(two->other);
+    }
+    for (const ColumnKeyFilter& filter : filters_) columns.erase(filter.column);
+    return {std::from_range, columns};
   }
 
   std::vector<ScanPredicate> skipping_predicates() const {
@@ -159,6 +189,8 @@ class Scan final : public State {
   std::vector<ScanPredicate> predicates_;
   std::vector<ColumnKeyFilter> filters_;
   PerWorker<Selector> selectors_;
+  std::vector<Type> types_;  // Of streamed columns.
+  std::vector<uint64_t> all_valid_;
 };
 
 }  // namespace

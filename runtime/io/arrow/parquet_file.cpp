@@ -11,6 +11,7 @@
 #include "runtime/io/arrow/snappy_pages.h"
 #include "runtime/io/arrow/support.h"
 #include "runtime/io/pruning.h"
+#include "runtime/storage/late_columns.h"
 #include "runtime/types/type_name.h"
 
 namespace sqlc {
@@ -84,44 +85,80 @@ class ParquetFile final : public DataFile {
   std::vector<uint64_t> group_rows_;
 };
 
-class ParquetFile::RowGroupPart final : public FilePart {
+class ParquetFile::RowGroupPart final : public FilePart, public LateColumns {
  public:
-  RowGroupPart(const ParquetFile& file, int group, std::vector<size_t> columns)
-      : file_(file), group_(group), columns_(std::move(columns)), left_(file.group_rows_[group]) {}
+  RowGroupPart(const ParquetFile& file, int group, std::span<const size_t> columns)
+      : file_(file), group_(group), rows_(file.group_rows_[group]), batch_(columns.size()) {
+    for (const size_t column : columns) chunks_.push_back({column});
+  }
 
   std::optional<Batch> next(size_t max_rows) override {
     if (source_ == nullptr) open();
-    if (left_ == 0) return std::nullopt;
-    // A batch ends where any page does, so that its strings can point into the pages.
-    size_t rows = std::min<uint64_t>(max_rows, left_);
-    for_each_chunk([&](size_t index) {
-      const size_t available = chunks_[index]->available();
-      if (available == 0 || (available > left_ && is_stored(index))) {
-        throw parquet::ParquetException("its pages and the footer disagree on the number of rows");
-      }
-      rows = std::min(rows, available);
-    });
-    for_each_chunk([&](size_t index) { batch_[index] = chunks_[index]->read(rows); });
-    file_.listed_.check_unchanged(source_->file_descriptor());
-    left_ -= rows;
+    if (end_ == rows_) return std::nullopt;
+    first_ = end_;
+    const size_t rows = seek(When::kEarly, first_, std::min<uint64_t>(max_rows, rows_ - first_));
+    read(When::kEarly, {0, rows}, batch_);
+    end_ += rows;
     return Batch{rows, batch_};
   }
 
+  void defer(size_t column) override { chunks_[column].when = When::kLate; }
+
+  size_t fill(std::span<const uint32_t> rows, std::span<BatchColumn> columns) override {
+    const size_t begin = rows.front();
+    const size_t end = begin + seek(When::kLate, first_ + begin, rows.back() + 1 - begin);
+    rows = rows.first(std::ranges::lower_bound(rows, end) - rows.begin());
+    const bool few = 2 * rows.size() < end - begin;
+    read(When::kLate, {begin, end, few ? rows : std::span<const uint32_t>()}, columns);
+    return rows.size();
+  }
+
  private:
-  bool is_stored(size_t index) const {
-    return file_.schema_[columns_[index]].type != TypeId::kNull;
+  enum class When : uint8_t { kEarly, kLate };
+
+  struct Chunk {
+    size_t column;
+    When when = When::kEarly;
+    std::unique_ptr<ChunkReader> reader;  // A chunk of which no row is wanted is never opened.
+  };
+
+  // How many rows from `row` on can be read at once, up to `most`. They end where any page does, so
+  // that their strings can point into the pages.
+  size_t seek(When when, uint64_t row, size_t most) {
+    for_each_chunk(when, [&](Chunk& chunk, size_t /*index*/) {
+      if (!chunk.reader) chunk.reader = open_chunk(chunk.column);
+      const size_t available = chunk.reader->seek(row);
+      const bool stored = file_.schema_[chunk.column].type != TypeId::kNull;
+      if (available == 0 || (available > rows_ - row && stored)) {
+        throw parquet::ParquetException("its pages and the footer disagree on the number of rows");
+      }
+      most = std::min(most, available);
+    });
+    return most;
+  }
+
+  void read(When when, const ChunkReader::Rows& rows, std::span<BatchColumn> columns) {
+    for_each_chunk(when,
+                   [&](Chunk& chunk, size_t index) { columns[index] = chunk.reader->read(rows); });
+    file_.listed_.check_unchanged(source_->file_descriptor());
   }
 
   template <typename Action>
-  void for_each_chunk(Action action) {
-    for (size_t index = 0; index < columns_.size(); ++index) {
-      decoding(file_.listed_.path, file_.schema_[columns_[index]].name, [&] { action(index); });
+  void for_each_chunk(When when, Action action) {
+    for (size_t index = 0; index < chunks_.size(); ++index) {
+      Chunk& chunk = chunks_[index];
+      if (chunk.when != when) continue;
+      decoding(file_.listed_.path, file_.schema_[chunk.column].name, [&] { action(chunk, index); });
     }
   }
 
-  std::unique_ptr<parquet::PageReader> pages_of(parquet::RowGroupReader& group, int leaf,
-                                                const parquet::ReaderProperties& properties) const {
-    const auto chunk = group.metadata()->ColumnChunk(leaf);
+  std::unique_ptr<ChunkReader> open_chunk(size_t column) const {
+    const auto& [leaf, type] = file_.columns_[column];
+    return ChunkReader::make(*file_.footer_->schema()->Column(leaf), type.value(), pages_of(leaf));
+  }
+
+  std::unique_ptr<parquet::PageReader> pages_of(int leaf) const {
+    const auto chunk = group_reader_->metadata()->ColumnChunk(leaf);
     // libparquet allows for old writers that misstate a chunk's size or a page's compression.
     using Version = parquet::ApplicationVersion;
     const Version& writer = file_.footer_->writer_version();
@@ -129,40 +166,37 @@ class ParquetFile::RowGroupPart final : public FilePart {
         chunk->crypto_metadata() != nullptr ||
         writer.VersionLt(Version::PARQUET_816_FIXED_VERSION()) ||
         writer.VersionLt(Version::PARQUET_CPP_10353_FIXED_VERSION())) {
-      return group.GetColumnPageReader(leaf);
+      return group_reader_->GetColumnPageReader(leaf);
     }
-    return open_snappy_pages(source_, *chunk, *file_.footer_->schema()->Column(leaf), properties);
+    return open_snappy_pages(source_, *chunk, *file_.footer_->schema()->Column(leaf), properties_);
   }
 
   void open() {
     source_ = open_listed(file_.listed_);
-    parquet::ReaderProperties properties = reader_properties();
+
     // Chunks are read whole, which saves a copy, unless that could take much memory.
     constexpr int64_t kLargeGroupBytes = int64_t{32} << 20U;
     constexpr int64_t kReadBytes = int64_t{256} << 10U;
     if (file_.footer_->RowGroup(group_)->total_byte_size() > kLargeGroupBytes) {
-      properties.enable_buffered_stream();
-      properties.set_buffer_size(kReadBytes);
+      properties_.enable_buffered_stream();
+      properties_.set_buffer_size(kReadBytes);
     }
-    const auto group = decoding(file_.listed_.path, "", [&] {
-      reader_ = parquet::ParquetFileReader::Open(source_, properties, file_.footer_);
-      return reader_->RowGroup(group_);
-    });
-    batch_.resize(columns_.size());
-    for_each_chunk([&](size_t index) {
-      const auto& [leaf, type] = file_.columns_[columns_[index]];
-      chunks_.push_back(ChunkReader::make(*file_.footer_->schema()->Column(leaf), type.value(),
-                                          pages_of(*group, leaf, properties)));
+    decoding(file_.listed_.path, "", [&] {
+      reader_ = parquet::ParquetFileReader::Open(source_, properties_, file_.footer_);
+      group_reader_ = reader_->RowGroup(group_);
     });
   }
 
   const ParquetFile& file_;
   int group_;
-  std::vector<size_t> columns_;
-  uint64_t left_;
+  uint64_t rows_;
+  uint64_t first_ = 0;  // The rows of the last batch.
+  uint64_t end_ = 0;
+  parquet::ReaderProperties properties_ = reader_properties();
   std::shared_ptr<arrow::io::ReadableFile> source_;
   std::unique_ptr<parquet::ParquetFileReader> reader_;
-  std::vector<std::unique_ptr<ChunkReader>> chunks_;
+  std::shared_ptr<parquet::RowGroupReader> group_reader_;
+  std::vector<Chunk> chunks_;
   std::vector<BatchColumn> batch_;
 };
 
@@ -303,7 +337,7 @@ void ParquetFile::sample(size_t column, size_t rows, OwnedColumn& values) const 
     return;
   }
   for (auto [group, left] : stretches(rows)) {
-    RowGroupPart part(*this, group, {column});
+    RowGroupPart part(*this, group, {&column, 1});
     while (const std::optional<Batch> batch = left > 0 ? part.next(left) : std::nullopt) {
       values.append(batch->columns.front(), batch->rows);
       left -= batch->rows;

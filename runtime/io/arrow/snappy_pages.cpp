@@ -18,6 +18,7 @@ class SnappyPages final : public parquet::PageReader {
   explicit SnappyPages(std::unique_ptr<parquet::PageReader> stored) : stored_(std::move(stored)) {}
 
   std::shared_ptr<parquet::Page> NextPage() override {
+    stored_->set_data_page_filter(data_page_filter_);
     std::shared_ptr<parquet::Page> page = stored_->NextPage();
     if (const auto* words = dynamic_cast<const parquet::DictionaryPage*>(page.get())) {
       return std::make_shared<parquet::DictionaryPage>(decode(*page, 0), words->num_values(),

@@ -39,7 +39,16 @@ class FileFixture : public testing::Test {
     return line;
   }
 
-  // "value|value" for each row. It also checks what generated code relies on.
+  // "value|value". It also checks what generated code relies on.
+  static std::string line_of(const Table& table, const std::vector<size_t>& columns,
+                             std::span<const BatchColumn> batch, size_t row) {
+    std::string line;
+    for (size_t index = 0; index < columns.size(); ++index) {
+      if (index > 0) line += '|';
+      append_cell(line, table.schema()[columns[index]], batch[index], row);
+    }
+    return line;
+  }
   static Lines scan(const StreamedTable& table, const std::vector<size_t>& columns,
                     std::vector<ScanPredicate> predicates = {}) {
     Lines lines;
@@ -48,11 +57,7 @@ class FileFixture : public testing::Test {
       while (const auto batch = part->next(1000)) {
         EXPECT_THAT(batch->rows, testing::AllOf(testing::Ge(1), testing::Le(1000)));
         for (size_t row = 0; row < batch->rows; ++row) {
-          std::string& line = lines.emplace_back();
-          for (size_t index = 0; index < columns.size(); ++index) {
-            if (index > 0) line += '|';
-            append_cell(line, table.schema()[columns[index]], batch->columns[index], row);
-          }
+          lines.push_back(line_of(table, columns, batch->columns, row));
         }
       }
     }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <random>
 
+#include "runtime/storage/late_columns.h"
 #include "tests/runtime/io/file_fixture.h"
 #include "tests/seeded.h"
 
@@ -41,14 +42,15 @@ TestColumn column(const std::string& name, const std::shared_ptr<const Logical>&
 }
 
 // Pages and dictionaries are tiny, so that chunks have many pages and fall back to plain values.
-std::string file_of(const std::vector<TestColumn>& columns, size_t group_rows = SIZE_MAX) {
+std::string file_of(const std::vector<TestColumn>& columns, size_t group_rows = SIZE_MAX,
+                    parquet::Compression::type codec = parquet::Compression::UNCOMPRESSED) {
   parquet::schema::NodeVector nodes;
   for (const TestColumn& each : columns) nodes.push_back(each.node);
   const auto root = std::static_pointer_cast<parquet::schema::GroupNode>(
       parquet::schema::GroupNode::Make("root", parquet::Repetition::REQUIRED, nodes));
   const auto sink = arrow::io::BufferOutputStream::Create().ValueOrDie();
   parquet::WriterProperties::Builder properties;
-  properties.data_pagesize(200)->dictionary_pagesize_limit(300);
+  properties.data_pagesize(200)->dictionary_pagesize_limit(300)->compression(codec);
   const auto writer = parquet::ParquetFileWriter::Open(sink, root, properties.build());
   for (size_t begin = 0, end = 0; begin < columns.front().rows; begin = end) {
     end += std::min(group_rows, columns.front().rows - begin);
@@ -134,6 +136,52 @@ TEST_F(Parquet, KeepsColumnsInStepAcrossPagesAndEncodings) {
   const std::string file = save({ints("n", numbers), strings("s", texts)}, 1300);
   EXPECT_EQ(show({file}), expected);
   EXPECT_EQ(scan(*open_files({file}), {}).size(), words.size());
+}
+
+TEST_F(Parquet, FillsDeferredColumnsInAnyRows) {
+  constexpr int kRows = 6000;
+  std::vector<std::string> words(kRows);
+  Values<parquet::Int32Type> keys;
+  Values<parquet::Int32Type> few;
+  Values<parquet::ByteArrayType> texts;
+  for (int row = 0; row < kRows; ++row) {
+    words[row] = fmt::format("word {}", row / 50);
+    keys.emplace_back(row);
+    few.push_back(row % 7 == 0 && row > 900 ? std::nullopt : std::optional(row % 13));
+    texts.push_back(row % 11 == 0 ? std::nullopt : std::optional(parquet::ByteArray(words[row])));
+  }
+  const auto table =
+      open_files({write("t.parquet", file_of({ints("k", keys), ints("n", few), strings("s", texts)},
+                                             2500, parquet::Compression::SNAPPY))});
+  const Lines all = scan(*table, {0, 1, 2});
+
+  std::mt19937 random = seeded<std::mt19937>(3);
+  for (const unsigned one_in : {1, 2, 5, 60, 900, 4000}) {
+    Lines found;
+    Lines expected;
+    const auto stream = table->open({0, 1, 2}, {});
+    for (size_t first = 0; const auto part = stream->next_part();) {
+      auto& late = dynamic_cast<LateColumns&>(*part);
+      late.defer(1);
+      late.defer(2);
+      while (const auto batch = part->next(1 + random() % 1000)) {
+        std::vector<uint32_t> wanted;
+        for (uint32_t row = 0; row < batch->rows; ++row, ++first) {
+          if (random() % one_in != 0) continue;
+          wanted.push_back(row);
+          expected.push_back(all[first]);
+        }
+        std::vector columns(std::from_range, batch->columns);
+        for (std::span rows(wanted); !rows.empty();) {
+          const size_t filled = late.fill(rows, columns);
+          for (const uint32_t row : rows.first(filled))
+            found.push_back(line_of(*table, {0, 1, 2}, columns, row));
+          rows = rows.subspan(filled);
+        }
+      }
+    }
+    EXPECT_EQ(found, expected) << one_in;
+  }
 }
 
 TEST_F(Parquet, SkipsOnlyRowGroupsThatCannotMatch) {

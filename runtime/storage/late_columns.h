@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "runtime/storage/batch.h"
+
+namespace sqlc {
+
+// What a reader of batches also is if it can decode some columns only for the rows that a filter on
+// the others has kept.
+class LateColumns {
+ public:
+  virtual ~LateColumns() = default;
+
+  // Before the first batch. The reader may then leave this column out of its batches.
+  virtual void defer(size_t column) = 0;
+  // Sets the columns that the last batch left out, for as many as it returns of the first of some
+  // ascending rows, and at least for one. They are valid until the next call, which must come
+  // with later rows.
+  virtual size_t fill(std::span<const uint32_t> rows, std::span<BatchColumn> columns) = 0;
+};
+
+}  // namespace sqlc
