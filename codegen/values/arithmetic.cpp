@@ -6,6 +6,7 @@
 
 #include "codegen/values/calls.h"
 #include "codegen/values/comparison.h"
+#include "runtime/types/calendar.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -92,15 +93,35 @@ std::optional<Attempt> exact(Pipeline& b, const Expr& expr, std::span<const SqlV
   return attempt;
 }
 
-// Only a positive divisor is sure neither to trap nor to overflow.
-Attempt integer_division(Pipeline& b, const Expr& expr, const SqlVal& dividend,
-                         const SqlVal& divisor) {
-  const Val<bool> doubtful = divisor.integer() <= 0;
-  const Val<int64_t> safe = select(doubtful, 1, divisor.integer());
-  const Val<int64_t> result =
-      expr.kind == ExprKind::kRemainder ? dividend.integer() % safe : dividend.integer() / safe;
-  return {SqlVal::of_integer(ValueFacts::unknown(expr.type), result.raw(), b.constant(false)),
-          doubtful};
+SqlVal word_result(Builder& b, Type type, Val<int64_t> word) {
+  return SqlVal::of_integer({.type = type, .range = kInt64Range}, word.raw(), b.constant(false));
+}
+
+Attempt to_smaller_units(Pipeline& b, const SqlVal& count, int64_t factor, Type to) {
+  return {word_result(b, to, count.integer() * factor),
+          !is_within(count, {to.range().min / factor, to.range().max / factor})};
+}
+
+// DIV and %, on digits of one scale. Only a positive divisor is sure neither to trap nor to
+// overflow.
+std::optional<Attempt> integer_division(Pipeline& b, const Expr& expr, const SqlVal& dividend,
+                                        const SqlVal& divisor) {
+  const bool is_remainder = expr.kind == ExprKind::kRemainder;
+  const int scale = std::max(dividend.type().scale(), divisor.type().scale());
+  if (scale > kMostInt64Digits || (is_remainder && scale != expr.type.scale())) return std::nullopt;
+  const auto digits_of = [&](const SqlVal& value) {
+    const auto factor = static_cast<int64_t>(power_of_ten(scale - value.type().scale()));
+    return to_smaller_units(b, value, factor, TypeId::kBigInt);
+  };
+  const Attempt x = digits_of(dividend);
+  const Attempt y = digits_of(divisor);
+  const Val<bool> unsafe = y.value.integer() <= 0;
+  const Val<int64_t> safe = select(unsafe, 1, y.value.integer());
+  const SqlVal result =
+      word_result(b, expr.type, is_remainder ? x.value.integer() % safe : x.value.integer() / safe);
+  const Val<bool> fits =
+      expr.type.is_decimal() ? is_within(result, expr.type.range()) : b.constant(true);
+  return Attempt{result, unsafe | x.doubtful | y.doubtful | !fits};
 }
 
 // dividend * 10^places / divisor, rounded half away from zero, where that fits 64 bits throughout.
@@ -114,8 +135,7 @@ std::optional<Attempt> rounded_quotient(Pipeline& b, Type type, const SqlVal& di
   const Val<int64_t> digits = dividend.integer() * factor;
   const Val<int64_t> half = by >> 1;
   const Val<int64_t> quotient = select(digits < 0, digits - half, digits + half) / by;
-  const SqlVal result =
-      SqlVal::of_integer({.type = type, .range = kInt64Range}, quotient.raw(), b.constant(false));
+  const SqlVal result = word_result(b, type, quotient);
   const Val<bool> small = is_within(dividend, {-kLargest / factor, kLargest / factor});
   return Attempt{result, !(usable & small & is_within(result, type.range()))};
 }
@@ -153,18 +173,54 @@ std::optional<Attempt> cast_to_double(Pipeline& b, const SqlVal& value) {
       !is_within(value, {-kLargestExact, kLargestExact})};
 }
 
+Attempt real_to_integer(Pipeline& b, Val<double> x, Type to) {
+  const Val<bool> fits =
+      (x > static_cast<double>(to.range().min)) & (x < static_cast<double>(to.range().max));
+  return {word_result(b, to, select(!fits, 0.0, x).as<int64_t>()), !fits};
+}
+
+// A timestamp is rounded down, and a number toward zero.
+Attempt to_larger_units(Pipeline& b, const SqlVal& count, int64_t factor, Type to) {
+  Val<int64_t> quotient = count.integer() / factor;
+  if (count.type() == TypeId::kTimestamp)
+    quotient = quotient - (count.integer() < quotient * factor).as<int64_t>();
+  const SqlVal result = word_result(b, to, quotient);
+  const Range possible{count.facts().range.min / factor - 1, count.facts().range.max / factor};
+  const Val<bool> fits =
+      to.range().contains(possible) ? b.constant(true) : is_within(result, to.range());
+  return {result, !(fits & is_within(count, kInt64Range))};
+}
+
+// The common casts, but for those that only add digits to an exact number or round it.
+std::optional<Attempt> convert(Pipeline& b, const SqlVal& value, Type to) {
+  using enum TypeId;
+  using calendar::kMicrosPerDay;
+  using calendar::kMicrosPerSecond;
+  const Type from = value.type();
+  if (to == kDouble) return cast_to_double(b, value);
+  if (from.is_real() && to == kFloat)
+    return Attempt{real_result(b, to, value.real()), b.constant(false)};
+  if (from == kTimestamp && to == kDate) return to_larger_units(b, value, kMicrosPerDay, to);
+  if (from == kDate && to == kTimestamp) return to_smaller_units(b, value, kMicrosPerDay, to);
+  if (from.is_integer() && to == kTimestamp)
+    return to_smaller_units(b, value, kMicrosPerSecond, to);
+  if (!to.is_integer()) return std::nullopt;
+  if (from == kBoolean) return Attempt{value, b.constant(false)};
+  if (from.is_real()) return real_to_integer(b, value.real(), to);
+  if (from == kTimestamp) return to_larger_units(b, value, kMicrosPerSecond, to);
+  if (from.scale() == 0 || from.scale() > kMostInt64Digits) return std::nullopt;
+  return to_larger_units(b, value, static_cast<int64_t>(power_of_ten(from.scale())), to);
+}
+
 std::optional<Attempt> attempt_inline(Pipeline& b, const Expr& expr, std::span<const SqlVal> args) {
   if (expr.kind == ExprKind::kCall) return std::nullopt;
-  if (expr.kind == ExprKind::kCast && expr.type == TypeId::kDouble)
-    return cast_to_double(b, args[0]);
-  if (expr.kind == ExprKind::kCast && args[0].type() == TypeId::kBoolean &&
-      expr.type.is_integer()) {
-    return Attempt{args[0], b.constant(false)};
+  if (expr.kind == ExprKind::kCast) {
+    if (auto converted = convert(b, args[0], expr.type)) return converted;
   }
   if (expr.is_arithmetic() && expr.type.is_real()) return real_arithmetic(b, expr, args);
   if (!expr.type.is_exact_number() || !args[0].type().is_exact_number()) return std::nullopt;
   const bool divides = expr.kind == ExprKind::kIntegerDivide || expr.kind == ExprKind::kRemainder;
-  if (divides && args[0].type().is_integer()) return integer_division(b, expr, args[0], args[1]);
+  if (divides) return integer_division(b, expr, args[0], args[1]);
   const int lost_digits = args[0].type().scale() - expr.type.scale();
   if (expr.kind == ExprKind::kDivide) {
     return rounded_quotient(b, expr.type, args[0], args[1].type().scale() - lost_digits, args[1]);

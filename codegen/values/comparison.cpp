@@ -59,8 +59,10 @@ Val<bool> is_listed(Pipeline& b, const SqlVal& value, const std::shared_ptr<cons
   }
   const Val<Scalar*> scalar(b, b.at_entry([&] { return b.stack_bytes(sizeof(Scalar)); }));
   store_scalar(b, scalar, value);
+  const auto index = std::make_shared<const std::vector<uint32_t>>(index_list(*list));
   return b.call(SQLC_RUNTIME_FN(sqlc_list_contains),
                 b.view<const InList>(b.query.add_state(ConstantSpec{list})),
+                b.data(index->data(), index->size(), index), index->size(),
                 scalar.as<const Scalar*>());
 }
 

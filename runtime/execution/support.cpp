@@ -10,6 +10,15 @@
 #include "runtime/types/partition_hash.h"
 
 namespace sqlc {
+namespace {
+
+uint64_t first_slot(Storage storage, const Scalar& value, uint64_t slots) {
+  const uint64_t high =
+      storage == Storage::kInteger ? static_cast<uint64_t>(value.integer >> 64U) : 0;
+  return (hash_word(key_word(storage, value) + high * kHashMultiplier) >> 32U) & (slots - 1);
+}
+
+}  // namespace
 
 bool sqlc_raise(Worker* worker, const PossibleError* error) noexcept {
   return worker->attempt(
@@ -44,12 +53,26 @@ uint64_t sqlc_text_prefix(const char* data, uint64_t size) noexcept {
   return word;
 }
 
-bool sqlc_list_contains(const InList* list, const Scalar* value) noexcept {
+bool sqlc_list_contains(const InList* list, const uint32_t* index, uint64_t slots,
+                        const Scalar* value) noexcept {
   const Storage storage = list->values.front().type().storage();
-  return std::ranges::binary_search(
-      list->values, *value,
-      [storage](const Scalar& a, const Scalar& b) { return compare(storage, a, b) < 0; },
-      &Value::scalar);
+  for (uint64_t slot = first_slot(storage, *value, slots); index[slot] != 0;
+       slot = (slot + 1) & (slots - 1)) {
+    if (compare(storage, list->values[index[slot] - 1].scalar(), *value) == 0) return true;
+  }
+  return false;
+}
+
+std::vector<uint32_t> index_list(const InList& list) {
+  // Mostly empty, so that a value which is not listed seldom needs a comparison.
+  constexpr size_t kSlotsPerValue = 8;
+  std::vector<uint32_t> index(std::bit_ceil(kSlotsPerValue * list.values.size()));
+  for (uint32_t place = 0; const Value& value : list.values) {
+    uint64_t slot = first_slot(value.type().storage(), value.scalar(), index.size());
+    while (index[slot] != 0) slot = (slot + 1) & (index.size() - 1);
+    index[slot] = ++place;
+  }
+  return index;
 }
 
 }  // namespace sqlc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "runtime/execution/program.h"
 #include "runtime/execution/worker.h"
@@ -24,7 +25,12 @@ int64_t sqlc_compare_text(const char* a, uint64_t a_size, const char* b, uint64_
 // The first 8 bytes as a word that orders as they do.
 uint64_t sqlc_text_prefix(const char* data, uint64_t size) noexcept;
 
-bool sqlc_list_contains(const InList* list, const Scalar* value) noexcept;
+// `index` is what index_list has made.
+bool sqlc_list_contains(const InList* list, const uint32_t* index, uint64_t slots,
+                        const Scalar* value) noexcept;
 }
+
+// A hash table of the values' places in the list, from 1. Its size is a power of two.
+std::vector<uint32_t> index_list(const InList& list);
 
 }  // namespace sqlc

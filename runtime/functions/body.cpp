@@ -5,13 +5,6 @@
 namespace sqlc::functions {
 namespace {
 
-void check_text_size(size_t bytes) {
-  constexpr size_t kLongestText = size_t{1} << 30U;
-  if (bytes > kLongestText) {
-    throw Diagnostic(ErrorKind::kLimit, {}, "a string would be longer than the limit of 1 GiB");
-  }
-}
-
 std::string& scratch_text() {
   constexpr size_t kWorthKeeping = size_t{1} << 20U;
   thread_local std::string text;
@@ -35,6 +28,13 @@ void keep_exception(Call& call) noexcept {
     call.failure = std::current_exception();
   } catch (...) {
     call.failure = std::current_exception();
+  }
+}
+
+void check_text_size(size_t bytes) {
+  constexpr size_t kLongestText = size_t{1} << 30U;
+  if (bytes > kLongestText) {
+    throw Diagnostic(ErrorKind::kLimit, {}, "a string would be longer than the limit of 1 GiB");
   }
 }
 

@@ -81,7 +81,9 @@ Compiled& compiled(Call& call, std::string_view text) {
   return (*kept)->value;
 }
 
-// Room for a text result. Throws a `limit` Diagnostic if no string may be that long.
+// Throws a `limit` Diagnostic if no string may be that long.
+void check_text_size(size_t bytes);
+// Room for a text result, after that check.
 std::span<char> allocate_text(Call& call, size_t bytes);
 
 // Builds a text result whose size is not known beforehand. A thread has one at a time.
@@ -141,8 +143,11 @@ constexpr bool kCanBeNull<std::optional<T>> = true;
 template <typename T>
 constexpr bool kCanBeNull<Checked<T>> = kCanBeNull<T>;
 
+// A Scalar is not copied: loading it whole, just after it was stored in parts, stalls the
+// processor.
 template <typename T>
-T read(const Call& call, const Scalar* arg) {
+std::conditional_t<std::same_as<T, Scalar>, const Scalar&, T> read(const Call& call,
+                                                                   const Scalar* arg) {
   constexpr Type kType = kTypeOf<T>;
   if constexpr (std::same_as<T, Arguments>) {
     return {arg, call.site->arg_types.size()};

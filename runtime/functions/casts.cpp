@@ -26,7 +26,8 @@ std::optional<Int128> convert_exact(Int128 value, Type from, Type to) {
   return rescale({value, numeric_scale(from)}, numeric_scale(to), rounding_of(from, to));
 }
 
-Checked<Int128> checked(Call& call, const Scalar& source, std::optional<Int128> result) {
+[[gnu::always_inline]] inline Checked<Int128> checked(Call& call, const Scalar& source,
+                                                      std::optional<Int128> result) {
   if (result && fits(call.site->result_type, *result)) return *result;
   return fail(call, "overflow: {} does not fit in {}", Shown{source_type(call), source},
               call.site->result_type);
@@ -62,7 +63,10 @@ Checked<Int128> real_to_integer(Call& call, const Scalar& value) {
 
 Checked<std::optional<Int128>> real_to_decimal(Call& call, const Scalar& value) {
   if (!std::isfinite(value.real)) return std::nullopt;
-  return checked(call, value, rescale(to_decimal(value.real), call.site->result_type.scale()));
+  const int scale = call.site->result_type.scale();
+  if (const auto digits = digits_clear_of_tie(value.real, scale))
+    return checked(call, value, *digits);
+  return checked(call, value, rescale(to_decimal(value.real), scale));
 }
 
 Checked<Int128> date_to_timestamp(Call& call, const Scalar& date) {

@@ -40,26 +40,8 @@ std::pair<Int256, Int256> quotient_and_rest(Int256 a, Int256 b) {
 }
 
 Int256 divide_rounding(Int256 a, Int256 b, Rounding rounding) {
-  const bool negative = (a < 0) != (b < 0);
-  const Int256 divisor = wide_magnitude(b);
-  auto [quotient, rest] = quotient_and_rest(wide_magnitude(a), divisor);
-  const auto rounds_away = [&] {
-    switch (rounding) {
-      case Rounding::kHalfAwayFromZero:
-        return 2 * rest >= divisor;
-      case Rounding::kHalfEven:
-        return 2 * rest + (quotient & 1) > divisor;
-      case Rounding::kTowardZero:
-        return false;
-      case Rounding::kFloor:
-        return negative;
-      case Rounding::kCeiling:
-        return !negative;
-    }
-    std::unreachable();
-  };
-  if (rest != 0 && rounds_away()) ++quotient;
-  return negative ? -quotient : quotient;
+  const auto [quotient, rest] = quotient_and_rest(wide_magnitude(a), wide_magnitude(b));
+  return rounded(quotient, rest, wide_magnitude(b), (a < 0) != (b < 0), rounding);
 }
 
 std::optional<Int128> narrow(Int256 digits) {
@@ -85,8 +67,8 @@ int count_digits(Int128 value) {
   return std::max(1, static_cast<int>(above - kPowersOfTen.begin()));
 }
 
-std::optional<Int128> rescale(Decimal value, int scale, Rounding rounding) {
-  return shift(value.digits, scale - value.scale, rounding);
+std::optional<Int128> shift_wide(Int128 digits, int places, Rounding rounding) {
+  return shift(digits, places, rounding);
 }
 
 std::optional<Int128> add(Decimal a, Decimal b, int scale) {

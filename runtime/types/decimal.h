@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <utility>
 
 #include "runtime/types/type.h"
 
@@ -32,17 +35,55 @@ inline bool fits(Type type, Int128 value) {
     case TypeId::kDecimal:
       return -kPowersOfTen[type.precision()] < value && value < kPowersOfTen[type.precision()];
     case TypeId::kInt:
+    case TypeId::kDate:
       return value == static_cast<int32_t>(value);
     case TypeId::kBigInt:
+    case TypeId::kTimestamp:
+    case TypeId::kDayInterval:
       return value == static_cast<int64_t>(value);
     default:
       return type.range().contains(value);
   }
 }
 
+// A quotient with its sign, from the magnitudes of a division.
+template <typename Integer>
+Integer rounded(Integer quotient, Integer rest, Integer divisor, bool negative, Rounding rounding) {
+  const auto rounds_away = [&] {
+    switch (rounding) {
+      case Rounding::kHalfAwayFromZero:
+        return 2 * rest >= divisor;
+      case Rounding::kHalfEven:
+        return 2 * rest + (quotient & 1) > divisor;
+      case Rounding::kTowardZero:
+        return false;
+      case Rounding::kFloor:
+        return negative;
+      case Rounding::kCeiling:
+        return !negative;
+    }
+    std::unreachable();
+  };
+  quotient += rounds_away() && rest != 0 ? 1 : 0;
+  return negative ? -quotient : quotient;
+}
+
+// digits * 10^places, for what rescale cannot compute in one word.
+std::optional<Int128> shift_wide(Int128 digits, int places, Rounding rounding);
+
 // The digits at any other scale, or nothing if there would be more than 38.
-std::optional<Int128> rescale(Decimal value, int scale,
-                              Rounding rounding = Rounding::kHalfAwayFromZero);
+[[gnu::always_inline]] inline std::optional<Int128> rescale(
+    Decimal value, int scale, Rounding rounding = Rounding::kHalfAwayFromZero) {
+  constexpr int kWordDigits = 18;
+  const int places = scale - value.scale;
+  if (magnitude(value.digits) >= kPowersOfTen[kWordDigits] || std::abs(places) > kWordDigits) {
+    return shift_wide(value.digits, places, rounding);
+  }
+  const auto digits = static_cast<int64_t>(value.digits);
+  const auto unit = static_cast<int64_t>(kPowersOfTen[std::abs(places)]);
+  if (places >= 0) return Int128{digits} * unit;
+  return rounded(std::abs(digits) / unit, std::abs(digits) % unit, unit, digits < 0, rounding);
+}
 
 // The digits of the exact result, rounded to `scale`, or nothing if there would be more than 38.
 // Scales are from 0 to 38, and no divisor is zero.
@@ -56,5 +97,16 @@ std::optional<Int128> remainder(Decimal a, Decimal b, int scale);
 double to_double(Decimal value);
 // The shortest decimal that reads back as this finite double. Its scale can be anything.
 Decimal to_decimal(double value);
+
+// The digits of the nearest decimal of this scale, quickly, unless they are many or a tie is near.
+// Elsewhere the error of scaling a double cannot change which way it rounds.
+inline std::optional<int64_t> digits_clear_of_tie(double value, int scale) {
+  if (scale < 0 || scale > std::numeric_limits<double>::digits10) return std::nullopt;
+  const double scaled = value * static_cast<double>(static_cast<int64_t>(kPowersOfTen[scale]));
+  if (!(std::abs(scaled) < 1e13)) return std::nullopt;
+  const auto digits = static_cast<int64_t>(scaled + std::copysign(0.5, scaled));
+  const bool clear = std::abs(scaled - static_cast<double>(digits)) < 0.49;
+  return clear ? std::optional(digits) : std::nullopt;
+}
 
 }  // namespace sqlc

@@ -1,6 +1,5 @@
 #include "runtime/types/json_text.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
 #include <utf8proc.h>
 
@@ -34,6 +33,20 @@ std::optional<int32_t> take_code_point(string_view& text) {
   return 0x10000 + (*high - 0xD800) * 0x400 + (*low - 0xDC00);
 }
 
+bool is_mark(char c) {
+  return c == ',' || c == ':' || c == '{' || c == '}' || c == '[' || c == ']';
+}
+
+// With its quotes, or 0 if it does not end.
+size_t string_size(string_view json) {
+  for (size_t at = 1; at < json.size(); ++at) {
+    if (json[at] == json.front()) return at + 1;
+    if (json[at] == '\\') [[unlikely]]
+      ++at;
+  }
+  return 0;
+}
+
 }  // namespace
 
 bool is_number(string_view token) {
@@ -45,34 +58,28 @@ bool is_number(string_view token) {
   };
   reader.skip('-');
   if (!(reader.skip('0') || digits()) || (reader.skip('.') && !digits())) return false;
-  if (!reader.skip("e")) return reader.at_end();
+  if (!reader.skip('e') && !reader.skip('E')) return reader.at_end();
   reader.sign();
   return digits() && reader.at_end();
 }
 
 string_view take_token(string_view& json) {
-  constexpr string_view kMarks = "{}[]:,";
-  json = absl::StripLeadingAsciiWhitespace(json);
+  skip_spaces(json);
   if (json.empty()) return json;
   size_t size = 1;
   if (is_string(json)) {
-    while (size < json.size() && json[size] != json[0]) size += json[size] == '\\' ? 2 : 1;
-    size = size < json.size() ? size + 1 : 0;
-  } else if (!kMarks.contains(json[0])) {
-    while (size < json.size() && json[size] > ' ' && !kMarks.contains(json[size])) ++size;
+    size = string_size(json);
+  } else if (!is_mark(json[0])) {
+    while (size < json.size() && json[size] > ' ' && !is_mark(json[size])) ++size;
   }
   const string_view token = json.substr(0, size);
   json.remove_prefix(size);
   return token;
 }
 
-bool take_mark(string_view& json, char mark) {
-  json = absl::StripLeadingAsciiWhitespace(json);
-  return absl::ConsumePrefix(&json, {&mark, 1});
-}
-
-std::optional<string_view> take_value(string_view& json) {
-  const char* begin = absl::StripLeadingAsciiWhitespace(json).data();
+[[gnu::flatten]] std::optional<string_view> take_value(string_view& json) {
+  skip_spaces(json);
+  const char* begin = json.data();
   std::string closers;  // Of the arrays and objects that are open.
   while (true) {
     if (closers.ends_with('}') && !(is_string(take_token(json)) && take_mark(json, ':')))

@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <iterator>
 #include <utility>
 
@@ -25,19 +26,32 @@ using calendar::kMicrosPerHour;
 using calendar::kMicrosPerMinute;
 using calendar::kMicrosPerSecond;
 
+constexpr auto kDigitPairs = [] {
+  std::array<std::array<char, 2>, 100> pairs{};
+  for (int i = 0; i < 100; ++i)
+    pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+  return pairs;
+}();
+
 // Spells a value from its end, so that it takes one append.
 class Backwards {
  public:
   void put(char sign) { *--start_ = sign; }
+  void put_pair(uint64_t below_hundred) {
+    start_ -= 2;
+    std::memcpy(start_, &kDigitPairs[below_hundred], 2);
+  }
   // Puts the last digits of the number, and takes them from it.
   template <typename Unsigned>
   void put_last(Unsigned& number, size_t digits) {
-    for (; digits > 0; --digits, number /= 10) put(static_cast<char>('0' + number % 10));
+    for (; digits >= 2; digits -= 2, number /= 100) put_pair(static_cast<uint64_t>(number % 100));
+    if (digits == 1) put(static_cast<char>('0' + std::exchange(number, number / 10) % 10));
   }
   template <typename Unsigned>
-  void put_padded(Unsigned number, size_t least_digits) {
-    put_last(number, least_digits);
-    while (number != 0) put_last(number, 1);
+  void put_whole(Unsigned number) {
+    while (number >= 100) put_last(number, 2);
+    put_pair(static_cast<uint64_t>(number));
+    start_ += number < 10 ? 1 : 0;
   }
   void append_to(std::string& out) const { out.append(start_, text_.end() - start_); }
 
@@ -51,7 +65,7 @@ void append_exact(std::string& out, Int128 value, size_t scale) {
   const auto put_digits = [&](auto digits) {
     text.put_last(digits, scale);
     if (scale > 0) text.put('.');
-    text.put_padded(digits, 1);
+    text.put_whole(digits);
   };
   const auto digits = static_cast<UInt128>(magnitude(value));
   digits >> 64U == 0 ? put_digits(static_cast<uint64_t>(digits)) : put_digits(digits);
@@ -80,25 +94,51 @@ void append_real(std::string& out, Real value) {
   out += exponent.substr(exponent.find_first_not_of("+-0"));
 }
 
-void append_date(std::string& out, int64_t days) {
+void put_date(Backwards& text, int64_t days) {
   const auto [year, month, day] = calendar::to_civil(days);
-  Backwards text;
-  text.put_padded<unsigned>(day, 2);
+  text.put_pair(day);
   text.put('-');
-  text.put_padded<unsigned>(month, 2);
+  text.put_pair(month);
   text.put('-');
-  text.put_padded<uint64_t>(std::abs(year), 4);
+  auto digits = static_cast<uint64_t>(std::abs(year));
+  text.put_last(digits, 4);
+  if (digits != 0) text.put_whole(digits);
   if (year < 0 || year > 9999) text.put(year < 0 ? '-' : '+');
+}
+
+// With the space that precedes it.
+void put_time(Backwards& text, uint64_t micros) {
+  if (uint64_t fraction = micros % kMicrosPerSecond; fraction != 0) {
+    size_t digits = 6;
+    for (; fraction % 10 == 0; fraction /= 10) --digits;
+    text.put_last(fraction, digits);
+    text.put('.');
+  }
+  text.put_pair(micros / kMicrosPerSecond % 60);
+  text.put(':');
+  text.put_pair(micros / kMicrosPerMinute % 60);
+  text.put(':');
+  text.put_pair(micros / kMicrosPerHour);
+  text.put(' ');
+}
+
+void append_date(std::string& out, int64_t days) {
+  Backwards text;
+  put_date(text, days);
   text.append_to(out);
 }
 
 void append_time(std::string& out, int64_t micros) {
-  append_padded(out, micros / kMicrosPerHour, 2);
-  append_padded(out += ':', micros / kMicrosPerMinute % 60, 2);
-  append_padded(out += ':', micros / kMicrosPerSecond % 60, 2);
-  if (micros % kMicrosPerSecond == 0) return;
-  append_padded(out += '.', micros % kMicrosPerSecond, 6);
-  out.erase(out.find_last_not_of('0') + 1);
+  Backwards text;
+  put_time(text, micros);
+  text.append_to(out);
+}
+
+void append_timestamp(std::string& out, int64_t micros) {
+  Backwards text;
+  put_time(text, calendar::time_of(micros));
+  put_date(text, calendar::day_of(micros));
+  text.append_to(out);
 }
 
 void append_interval(std::string& out, Type type, Int128 value) {
@@ -110,7 +150,7 @@ void append_interval(std::string& out, Type type, Int128 value) {
   }
   append_padded(out, value / kMicrosPerDay, 1);
   const auto time = static_cast<int64_t>(value % kMicrosPerDay);
-  if (time != 0) append_time(out += ' ', time);
+  if (time != 0) append_time(out, time);
   out += time != 0 ? "' DAY TO SECOND" : "' DAY";
 }
 
@@ -320,8 +360,7 @@ void append_text_form(std::string& out, Type type, const Scalar& value) {
       append_date(out, static_cast<int64_t>(value.integer));
       return;
     case TypeId::kTimestamp:
-      append_date(out, calendar::day_of(static_cast<int64_t>(value.integer)));
-      append_time(out += ' ', calendar::time_of(static_cast<int64_t>(value.integer)));
+      append_timestamp(out, static_cast<int64_t>(value.integer));
       return;
     case TypeId::kMonthInterval:
     case TypeId::kDayInterval:

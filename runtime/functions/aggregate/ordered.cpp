@@ -10,6 +10,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/aggregate/state.h"
 #include "runtime/functions/coercion.h"
+#include "runtime/functions/typed.h"
 #include "runtime/types/partition_hash.h"
 
 namespace sqlc::functions {
@@ -136,70 +137,83 @@ struct WidePercentile {
   }
 };
 
-// Counts each value, in a hash table that is probed linearly.
+// Counts each value.
+template <typename T>
 struct Mode {
   struct Slot {
-    Scalar value;
-    uint64_t hash = 0;
-    uint64_t count = 0;
+    uint64_t hash;
+    uint64_t count;
+    T value;
+
+    bool is_used() const { return count != 0; }
   };
 
-  Slot* slots;
-  size_t capacity;  // A power of two, at least twice `used`.
-  size_t used;
+  ArenaTable<Slot> counts;
 
   void update(Call& call, const Scalar* args) {
     if (args[0].null) return;
-    const uint64_t hash = hash_word(key_word(call.site->result_type.storage(), args[0]));
-    Slot& slot = slot_for(call, args[0], hash);
-    if (slot.count++ == 0) slot.value = kept_argument(call, args, 0);
+    const T value = held<T>(args[0]);
+    const uint64_t hash =
+        hash_word(std::integral<T> ? held<uint64_t>(args[0])
+                                   : key_word(call.site->result_type.storage(), args[0]));
+    Slot& slot = slot_for(call, hash, value);
+    if (!slot.is_used()) slot = {hash, 0, held<T>(kept_argument(call, args, 0))};
+    ++slot.count;
   }
 
   void merge(Call& call, const Mode& other) {
-    for (const Slot& theirs : std::span(other.slots, other.capacity)) {
-      if (theirs.count > 0) slot_for(call, theirs.value, theirs.hash).count += theirs.count;
+    counts.reserve(call, counts.size() + other.counts.size());
+    for (const Slot& theirs : other.counts.used_slots()) {
+      Slot& slot = slot_for(call, theirs.hash, theirs.value);
+      slot = {theirs.hash, slot.count + theirs.count, theirs.value};
     }
   }
 
-  Scalar finish(Call& call) const {
-    Slot best;
-    for (const Slot& slot : std::span(slots, capacity)) {
-      if (slot.count == 0 || slot.count < best.count) continue;
-      if (slot.count > best.count ||
-          compare(call.site->result_type.storage(), slot.value, best.value) < 0) {
+  std::optional<T> finish(Call& /*call*/) const {
+    Slot best{};
+    for (const Slot& slot : counts.used_slots()) {
+      if (slot.count > best.count || (slot.count == best.count && precedes(slot.value, best.value)))
         best = slot;
-      }
     }
-    return best.value;
+    return best.is_used() ? std::optional(best.value) : std::nullopt;
   }
 
-  // Whether equal hashes mean equal values.
-  static bool is_exact_word(Type type) { return type.width() <= 8; }
+  // Words are equal if their hashes are.
+  Slot& slot_for(Call& call, uint64_t hash, T value) {
+    return counts.find_or_add(call, hash, [&](const Slot& slot) {
+      return sizeof(T) == sizeof hash || slot.value == value;
+    });
+  }
+};
 
-  // The caller must count a new one.
-  Slot& slot_for(Call& call, const Scalar& value, uint64_t hash) {
-    if (2 * used == capacity) grow(call);
-    for (size_t index = hash >> 32U;; ++index) {
-      Slot& slot = slots[index & (capacity - 1)];
-      if (slot.count == 0) {
-        ++used;
-        return slot = {value, hash};
-      }
-      if (slot.hash == hash &&
-          (is_exact_word(call.site->result_type) ||
-           compare(call.site->result_type.storage(), slot.value, value) == 0)) {
-        return slot;
-      }
-    }
+// Of (text, separator), in the order of arrival.
+struct JoinedText {
+  ArenaVector<char> bytes;  // Each text after a separator.
+  size_t separator_size;
+  bool any;
+
+  void update(Call& call, const Scalar* args) {
+    if (args[0].null) return;
+    const std::string_view separator = args[1].null ? "" : args[1].text.view();
+    bytes.append(call, separator);
+    bytes.append(call, args[0].text.view());
+    separator_size = separator.size();
+    any = true;
   }
 
-  void grow(Call& call) {
-    const size_t larger = std::max<size_t>(2 * capacity, 2);
-    auto* memory =
-        reinterpret_cast<Slot*>(call.arena->allocate(larger * sizeof(Slot), alignof(Slot)));
-    std::uninitialized_value_construct_n(memory, larger);
-    const Mode earlier = std::exchange(*this, {memory, larger, 0});
-    merge(call, earlier);
+  void merge(Call& call, const JoinedText& other) {
+    if (!other.any) return;
+    bytes.append(call, other.bytes.items());
+    separator_size = other.separator_size;
+    any = true;
+  }
+
+  // Further rows only append, so the result may point into the state.
+  std::optional<std::string_view> finish(Call& /*call*/) const {
+    if (!any) return std::nullopt;
+    const std::string_view text(bytes.items().subspan(separator_size));
+    check_text_size(text.size());
+    return text.empty() ? "" : text;
   }
 };
 
@@ -298,12 +312,15 @@ ExprPtr bind_percentile_approx(const Invocation& in) {
 }
 
 ExprPtr bind_mode(const Invocation& in) {
-  static constexpr auto kMode = aggregate_function<Mode>("mode");
-  return in.aggregate(kMode, in.type(0), in.args);
+  return with_holder_of(in.type(0), [&]<typename T>(T) {
+    static constexpr auto kMode = aggregate_function<Mode<T>>("mode");
+    return in.aggregate(kMode, in.type(0), in.args);
+  });
 }
 
 ExprPtr bind_listagg(const Invocation& in) {
-  static constexpr auto kListAgg = aggregate_function<TextList>("listagg");
+  static constexpr auto kSorted = aggregate_function<TextList>("listagg");
+  static constexpr auto kUnsorted = aggregate_function<JoinedText>("listagg");
   const Type type = in.type(0) == kBinary ? kBinary : kString;
   std::vector<ExprPtr> args = in.args;
   args.resize(std::max(args.size(), TextList::kFirstKey));
@@ -315,7 +332,8 @@ ExprPtr bind_listagg(const Invocation& in) {
   for (size_t i = TextList::kFirstKey; i < args.size(); i += kKeyArguments) {
     for (const size_t flag : {i + 1, i + 2}) args[flag] = in.literal(in.constant(flag, kBoolean));
   }
-  return in.aggregate(kListAgg, type, std::move(args));
+  const bool is_sorted = args.size() > TextList::kFirstKey;
+  return in.aggregate(is_sorted ? kSorted : kUnsorted, type, std::move(args));
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <memory>
+#include <ranges>
 #include <span>
 #include <type_traits>
 
@@ -59,6 +62,11 @@ constexpr AggregateFunction aggregate_function(std::string_view name) {
   return {name, AggregateKind::kCalled, &kAggregateBody<State, Finish>};
 }
 
+template <typename T>
+T* allocate_array(Call& call, size_t count) {
+  return reinterpret_cast<T*>(call.arena->allocate(count * sizeof(T), alignof(T)));
+}
+
 // A growing array that can be part of a state.
 template <typename T>
 class ArenaVector {
@@ -68,22 +76,71 @@ class ArenaVector {
   void clear() { size_ = 0; }
 
   void append(Call& call, std::span<const T> more) {
-    if (size_ + more.size() > capacity_) {
-      const size_t capacity = std::max(size_ + more.size(), 2 * capacity_);
-      T* larger = reinterpret_cast<T*>(call.arena->allocate(capacity * sizeof(T), alignof(T)));
-      std::ranges::copy(items(), larger);
-      data_ = larger;
-      capacity_ = capacity;
-    }
+    if (size_ + more.size() > capacity_) grow(call, size_ + more.size());
     std::ranges::copy(more, data_ + size_);
     size_ += more.size();
   }
-  void push_back(Call& call, const T& item) { append(call, {&item, 1}); }
+  void push_back(Call& call, const T& item) {
+    if (size_ == capacity_) grow(call, size_ + 1);
+    data_[size_++] = item;
+  }
 
  private:
+  [[gnu::noinline]] void grow(Call& call, size_t needed) {
+    const size_t capacity = std::max(needed, 2 * capacity_);
+    T* larger = allocate_array<T>(call, capacity);
+    std::ranges::copy(items(), larger);
+    data_ = larger;
+    capacity_ = capacity;
+  }
+
   T* data_;
   size_t size_;
   size_t capacity_;
+};
+
+// A hash table that can be part of a state. A Slot has a `hash`, whose high bits must be good, and
+// an `is_used()` that is false while it is all zeros.
+template <typename Slot>
+class ArenaTable {
+ public:
+  auto used_slots() const {
+    return std::span(slots_, capacity_) | std::views::filter(&Slot::is_used);
+  }
+  size_t size() const { return size_; }
+
+  // Adding another table's slots, in their order, would crowd a table that is still too small.
+  void reserve(Call& call, size_t size) {
+    if (2 * size > capacity_) grow(call, std::bit_ceil(2 * size));
+  }
+
+  // The slot with this hash that `matches`, or else an unused one, which the caller must fill.
+  Slot& find_or_add(Call& call, uint64_t hash, const auto& matches) {
+    reserve(call, size_ + 1);
+    Slot& slot = find(hash, matches);
+    if (!slot.is_used()) ++size_;
+    return slot;
+  }
+
+ private:
+  Slot& find(uint64_t hash, const auto& matches) const {
+    for (size_t index = hash >> 32U;; ++index) {
+      Slot& slot = slots_[index & (capacity_ - 1)];
+      if (!slot.is_used() || (slot.hash == hash && matches(slot))) return slot;
+    }
+  }
+
+  [[gnu::noinline]] void grow(Call& call, size_t capacity) {
+    auto earlier = used_slots();
+    slots_ = allocate_array<Slot>(call, capacity);
+    capacity_ = capacity;
+    std::uninitialized_value_construct_n(slots_, capacity);
+    for (const Slot& slot : earlier) find(slot.hash, [](const Slot&) { return false; }) = slot;
+  }
+
+  Slot* slots_;
+  size_t size_;
+  size_t capacity_;  // A power of two.
 };
 
 }  // namespace sqlc::functions

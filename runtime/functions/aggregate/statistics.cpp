@@ -30,10 +30,16 @@ struct Spread {
   }
 
   void merge(Call& /*call*/, const Spread& other) {
-    if (other.count == 0) return;
+    if (other.count != 0) absorb(other, share_of(other));
+  }
+
+  // The part of all values that the other has.
+  double share_of(const Spread& other) const { return other.count / (count + other.count); }
+
+  void absorb(const Spread& other, double share) {
     if (count == 0) origin = other.origin;
     const double shift = distance_to(other);
-    const double step = shift * (other.count / (count + other.count));
+    const double step = shift * share;
     squares += other.squares + count * step * shift;
     offset += step;
     count += other.count;
@@ -53,16 +59,19 @@ struct Shape {
   }
 
   // Moves both parts' moments to the common mean, by the binomial theorem.
-  void merge(Call& call, const Shape& other) {
+  [[gnu::always_inline]] void merge(Call& call, const Shape& other) {
     const Shape before = std::exchange(*this, {spread, 0, 0});
     spread.merge(call, other.spread);
-    for (const Shape& part : {before, other}) {
-      const auto [count, origin, offset, squares] = part.spread;
-      if (count == 0) continue;
-      const double d = spread.distance_to(part.spread);
-      cubes += part.cubes + d * (3 * squares + d * d * count);
-      fourths += part.fourths + d * (4 * part.cubes + d * (6 * squares + d * d * count));
-    }
+    add_moments(before);
+    add_moments(other);
+  }
+
+  void add_moments(const Shape& part) {
+    const auto [count, origin, offset, squares] = part.spread;
+    if (count == 0) return;
+    const double d = spread.distance_to(part.spread);
+    cubes += part.cubes + d * (3 * squares + d * d * count);
+    fourths += part.fourths + d * (4 * part.cubes + d * (6 * squares + d * d * count));
   }
 
   Result skewness(Call& /*call*/) const {
@@ -84,12 +93,12 @@ struct Pairs {
     if (!args[0].null && !args[1].null) merge(call, {Spread::of(args[0]), Spread::of(args[1]), 0});
   }
 
-  void merge(Call& call, const Pairs& other) {
+  [[gnu::always_inline]] void merge(Call& /*call*/, const Pairs& other) {
     if (other.x.count == 0) return;
-    const double weight = x.count * other.x.count / (x.count + other.x.count);
-    products += other.products + weight * x.distance_to(other.x) * y.distance_to(other.y);
-    y.merge(call, other.y);
-    x.merge(call, other.x);
+    const double share = x.share_of(other.x);
+    products += other.products + x.count * share * x.distance_to(other.x) * y.distance_to(other.y);
+    y.absorb(other.y, share);
+    x.absorb(other.x, share);
   }
 
   Result covar_samp(Call& /*call*/) const { return ratio(products, x.count - 1); }

@@ -3,12 +3,12 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <functional>
 #include <numbers>
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/aggregate/state.h"
+#include "runtime/functions/typed.h"
 #include "runtime/types/hash.h"
 
 namespace sqlc::functions {
@@ -16,91 +16,116 @@ namespace {
 
 using enum TypeId;
 
-// A copy of one value. A new text reuses the room of the old.
+// A copy of one value, or NULL. It is packed, so that many groups fit the cache.
+template <typename T>
 class Kept {
  public:
-  Scalar get() const {
-    Scalar value;
-    std::memcpy(&value.integer, bits_.data(), sizeof bits_);
-    value.null = !present_;
-    return value;
+  std::optional<T> get() const {
+    return present_ ? std::optional(std::bit_cast<T>(bytes_)) : std::nullopt;
   }
+  std::optional<T> result(Call& /*call*/) const { return get(); }
 
-  void set(Call& call, Type type, Scalar value) {
-    present_ = !value.null;
-    if (present_ && type.is_text()) {
-      text_.clear();
-      text_.append(call, value.text.view());
-      if (value.text.size > 0) value.text.data = text_.items().data();
-    }
-    std::memcpy(bits_.data(), &value.integer, sizeof bits_);
-  }
-
-  // A window goes on updating the state, so a result must not point into it.
-  Scalar result(Call& call) const {
-    if (!present_ || !call.site->result_type.is_text()) return get();
-    return Scalar::of_text(call.arena->copy(get().text.view()));
+  void set(Call& /*call*/, std::optional<T> value) {
+    present_ = value.has_value();
+    bytes_ = std::bit_cast<Bytes>(value.value_or(0));
   }
 
  private:
-  std::array<uint64_t, 2> bits_;  // A Scalar would need more alignment than a state has.
+  using Bytes = std::array<std::byte, sizeof(T)>;
+
+  Bytes bytes_;
+  bool present_;
+};
+
+// A new text reuses the room of the old.
+template <>
+class Kept<std::string_view> {
+ public:
+  std::optional<std::string_view> get() const {
+    return present_ ? std::optional(std::string_view(text_.items())) : std::nullopt;
+  }
+  // A window goes on updating the state, so a result must not point into it.
+  std::optional<std::string_view> result(Call& call) const {
+    return get().transform([&](std::string_view text) { return call.arena->copy(text); });
+  }
+
+  void set(Call& call, std::optional<std::string_view> value) {
+    present_ = value.has_value();
+    text_.clear();
+    if (value) text_.append(call, *value);
+  }
+
+ private:
   ArenaVector<char> text_;
   bool present_;
 };
 
+template <typename T>
+std::optional<T> held_or_null(const Scalar& scalar) {
+  return scalar.null ? std::nullopt : std::optional(held<T>(scalar));
+}
+
 // Of (x, ignore NULLs).
-template <bool Last>
+template <bool Last, typename T>
 struct Arrival {
-  Kept value;
+  Kept<T> value;
   bool any;
 
-  void offer(Call& call, const Scalar& candidate) {
-    if (Last || !any) value.set(call, call.site->result_type, candidate);
+  void offer(Call& call, std::optional<T> candidate) {
+    if (Last || !any) value.set(call, candidate);
     any = true;
   }
   void update(Call& call, const Scalar* args) {
-    if (!args[0].null || args[1].integer == 0) offer(call, args[0]);
+    if (args[1].integer == 0 || !args[0].null) offer(call, held_or_null<T>(args[0]));
   }
   void merge(Call& call, const Arrival& other) {
     if (other.any) offer(call, other.value.get());
   }
-  Scalar finish(Call& call) const { return value.result(call); }
+  std::optional<T> finish(Call& call) const { return value.result(call); }
 };
 
 template <bool Last>
 ExprPtr bind_arrival(const Invocation& in) {
-  static constexpr auto kArrival = aggregate_function<Arrival<Last>>(Last ? "last" : "first");
   const bool ignore_nulls = in.args.size() > 1 && in.constant(1, kBoolean).as_integer() != 0;
-  return in.aggregate(kArrival, in.type(0), {in.args[0], in.literal(Value::boolean(ignore_nulls))});
+  return with_holder_of(in.type(0), [&]<typename T>(T) {
+    static constexpr auto kArrival = aggregate_function<Arrival<Last, T>>(Last ? "last" : "first");
+    return in.aggregate(kArrival, in.type(0),
+                        {in.args[0], in.literal(Value::boolean(ignore_nulls))});
+  });
 }
 
 // Of (x, key).
-template <bool Greatest>
+template <bool Greatest, typename T, typename Key>
 struct ExtremeBy {
-  Kept value;
-  Kept key;
+  Kept<Key> key;
+  Kept<T> value;
 
+  // Takes a key unless the one that it has is better.
+  bool takes(Call& call, std::optional<Key> other) {
+    const std::optional<Key> best = key.get();
+    if (!other || (best && (Greatest ? precedes(*other, *best) : precedes(*best, *other))))
+      return false;
+    key.set(call, other);
+    return true;
+  }
   void update(Call& call, const Scalar* args) {
-    if (args[1].null) return;
-    const Type key_type = call.site->arg_types[1];
-    if (const Scalar best = key.get(); !best.null) {
-      const auto order = compare(key_type.storage(), args[1], best);
-      if (Greatest ? order < 0 : order > 0) return;
-    }
-    value.set(call, call.site->result_type, args[0]);
-    key.set(call, key_type, args[1]);
+    if (takes(call, held_or_null<Key>(args[1]))) value.set(call, held_or_null<T>(args[0]));
   }
   void merge(Call& call, const ExtremeBy& other) {
-    update(call, std::array{other.value.get(), other.key.get()}.data());
+    if (takes(call, other.key.get())) value.set(call, other.value.get());
   }
-  Scalar finish(Call& call) const { return value.result(call); }
+  std::optional<T> finish(Call& call) const { return value.result(call); }
 };
 
 template <bool Greatest>
 ExprPtr bind_extreme_by(const Invocation& in) {
-  static constexpr auto kExtremeBy =
-      aggregate_function<ExtremeBy<Greatest>>(Greatest ? "max_by" : "min_by");
-  return in.aggregate(kExtremeBy, in.type(0), in.args);
+  return with_holder_of(in.type(0), [&]<typename T>(T) {
+    return with_holder_of(in.type(1), [&]<typename Key>(Key) {
+      static constexpr auto kExtremeBy =
+          aggregate_function<ExtremeBy<Greatest, T, Key>>(Greatest ? "max_by" : "min_by");
+      return in.aggregate(kExtremeBy, in.type(0), in.args);
+    });
+  });
 }
 
 template <typename Operation>
@@ -154,7 +179,9 @@ class DistinctCount {
   }
 
   void merge(Call& call, const DistinctCount& other) {
-    for (const uint64_t hash : other.hashes_.items()) add(call, hash);
+    if (registers_ == nullptr)
+      hashes_.reserve(call, std::min(hashes_.size() + other.hashes_.size(), kMostListed));
+    for (const Listed listed : other.hashes_.used_slots()) add(call, listed.hash);
     if (other.registers_ == nullptr) return;
     if (registers_ == nullptr) start_sketch(call);
     for (size_t i = 0; i < kRegisters; ++i)
@@ -163,7 +190,7 @@ class DistinctCount {
 
   // Ertl's estimator, whose series for the empty registers removes the bias of small counts.
   int64_t finish(Call& /*call*/) const {
-    if (registers_ == nullptr) return std::ssize(hashes_.items());
+    if (registers_ == nullptr) return static_cast<int64_t>(hashes_.size());
     double sum = 0;
     double empty = 0;
     for (const uint8_t rank : std::span(registers_, kRegisters)) {
@@ -178,6 +205,11 @@ class DistinctCount {
   }
 
  private:
+  struct Listed {
+    uint64_t hash;
+    bool is_used() const { return hash != 0; }
+  };
+
   static constexpr unsigned kIndexBits = 14;
   static constexpr size_t kRegisters = size_t{1} << kIndexBits;
   static constexpr size_t kMostListed = 1'024;
@@ -187,12 +219,9 @@ class DistinctCount {
       mark(hash);
       return;
     }
-    if (std::ranges::binary_search(hashes_.items(), hash)) return;
-    hashes_.push_back(call, hash);
-    const std::span<uint64_t> sorted = hashes_.items();
-    std::rotate(std::lower_bound(sorted.begin(), sorted.end() - 1, hash), sorted.end() - 1,
-                sorted.end());
-    if (sorted.size() > kMostListed) start_sketch(call);
+    hash |= 1U;  // Zero marks a free slot.
+    hashes_.find_or_add(call, hash, [](Listed) { return true; }).hash = hash;
+    if (hashes_.size() > kMostListed) start_sketch(call);
   }
 
   void mark(uint64_t hash) {
@@ -203,11 +232,11 @@ class DistinctCount {
   void start_sketch(Call& call) {
     registers_ = reinterpret_cast<uint8_t*>(call.arena->allocate(kRegisters));
     std::fill_n(registers_, kRegisters, 0);
-    for (const uint64_t hash : hashes_.items()) mark(hash);
-    hashes_.clear();
+    for (const Listed listed : hashes_.used_slots()) mark(listed.hash);
+    hashes_ = {};
   }
 
-  ArenaVector<uint64_t> hashes_;  // Sorted.
+  ArenaTable<Listed> hashes_;
   uint8_t* registers_;
 };
 

@@ -2,35 +2,41 @@
 
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/registry.h"
+#include "runtime/functions/typed.h"
 
 namespace sqlc::functions {
 namespace {
 
 using enum ExprKind;
 
-template <bool Greatest>
-std::optional<Scalar> extreme(Call& call, Arguments args) {
-  const Storage storage = call.site->result_type.storage();
-  std::optional<Scalar> best;
-  for (const Scalar& arg : args) {
-    if (arg.null) continue;
-    if (!best || (Greatest ? compare(storage, arg, *best) > 0 : compare(storage, arg, *best) < 0))
-      best = arg;
+template <bool Greatest, typename T>
+std::optional<T> extreme(Arguments args) {
+  const auto first = std::ranges::find(args, false, &Scalar::null);
+  if (first == args.end()) return std::nullopt;
+  // Choosing among addresses needs no branch, which the data would make unpredictable.
+  const Scalar* best = &*first;
+  for (const Scalar& arg : std::span(first + 1, args.end())) {
+    const Scalar* other = __builtin_unpredictable(arg.null) ? best : &arg;
+    const bool better = Greatest ? precedes(held<T>(*best), held<T>(*other))
+                                 : precedes(held<T>(*other), held<T>(*best));
+    best = __builtin_unpredictable(better) ? other : best;
   }
-  return best;
+  return held<T>(*best);
 }
 
 template <bool Greatest>
 ExprPtr bind_extreme(const Invocation& in) {
-  static constexpr ScalarFunction kExtreme =
-      scalar_function<extreme<Greatest>>(Greatest ? "greatest" : "least", Nulls::kPassIn);
   std::vector<ExprPtr> args = in.args;
   const Type type = typing::unify(args, in.span);
   for (size_t i = 0; i < args.size(); ++i) {
     if (in.type(i) == TypeId::kString && type != TypeId::kString)
       in.reject(i, "of the others' type");
   }
-  return in.call(kExtreme, type, std::move(args));
+  return with_holder_of(type, [&]<typename T>(T) {
+    static constexpr ScalarFunction kExtreme =
+        scalar_function<extreme<Greatest, T>>(Greatest ? "greatest" : "least", Nulls::kPassIn);
+    return in.call(kExtreme, type, std::move(args));
+  });
 }
 
 bool is_nan(const Scalar& value) { return !value.null && std::isnan(value.real); }

@@ -50,7 +50,7 @@ string_view monthname(Date date) { return kMonthNames[month(date) - 1].substr(0,
 
 template <int64_t Unit, int64_t Cycle>
 int32_t time_part(Timestamp time) {
-  return static_cast<int32_t>(time_of(time.micros) / Unit % Cycle);
+  return static_cast<int32_t>(static_cast<uint64_t>(time_of(time.micros)) / Unit % Cycle);
 }
 int64_t micros_of_minute(Timestamp time) { return floor_mod(time.micros, kMicrosPerMinute); }
 
@@ -115,39 +115,64 @@ double months_between(Timestamp end, Timestamp start, bool round) {
 
 // A length of time: a number of months, or else of microseconds.
 struct Unit {
-  string_view name;
-  int64_t months;
-  int64_t micros;
+  int64_t months = 0;
+  int64_t micros = 0;
+
+  bool operator==(const Unit&) const = default;
 };
-constexpr std::array kUnits = {
-    Unit{"year", 12, 0},
-    Unit{"yyyy", 12, 0},
-    Unit{"yy", 12, 0},
-    Unit{"quarter", 3, 0},
-    Unit{"month", 1, 0},
-    Unit{"mon", 1, 0},
-    Unit{"mm", 1, 0},
-    Unit{"week", 0, 7 * kMicrosPerDay},
-    Unit{"day", 0, kMicrosPerDay},
-    Unit{"dd", 0, kMicrosPerDay},
-    Unit{"hour", 0, kMicrosPerHour},
-    Unit{"minute", 0, kMicrosPerMinute},
-    Unit{"second", 0, kMicrosPerSecond},
-    Unit{"millisecond", 0, 1'000},
-    Unit{"microsecond", 0, 1},
-};
+constexpr auto kUnits = std::to_array<std::pair<string_view, Unit>>({
+    {"year", {.months = 12}},
+    {"yyyy", {.months = 12}},
+    {"yy", {.months = 12}},
+    {"quarter", {.months = 3}},
+    {"month", {.months = 1}},
+    {"mon", {.months = 1}},
+    {"mm", {.months = 1}},
+    {"week", {.micros = 7 * kMicrosPerDay}},
+    {"day", {.micros = kMicrosPerDay}},
+    {"dd", {.micros = kMicrosPerDay}},
+    {"hour", {.micros = kMicrosPerHour}},
+    {"minute", {.micros = kMicrosPerMinute}},
+    {"second", {.micros = kMicrosPerSecond}},
+    {"millisecond", {.micros = 1'000}},
+    {"microsecond", {.micros = 1}},
+});
 
 struct NamedUnit {
   explicit NamedUnit(string_view name) {
-    for (const Unit& known : kUnits) {
-      if (absl::EqualsIgnoreCase(known.name, name)) unit = &known;
+    for (const auto& [known, length] : kUnits) {
+      if (absl::EqualsIgnoreCase(known, name)) unit = length;
     }
   }
-  const Unit* unit = nullptr;
+  std::optional<Unit> unit;
 };
 
-Checked<Unit> known_unit(Call& call, string_view name) {
-  if (const Unit* unit = compiled<NamedUnit>(call, name).unit) return *unit;
+// A function of a unit is a template with an instance for each, in which it divides by a constant.
+// This one is for a name that only the row tells.
+constexpr Unit kUnitOfRow;
+
+template <Unit Bound>
+std::optional<Unit> unit_named(Call& call, string_view name) {
+  return Bound != kUnitOfRow ? Bound : compiled<NamedUnit>(call, name).unit;
+}
+
+// Calls the instance of `bind` for this unit.
+template <size_t Index = 0>
+ExprPtr with_unit(const std::optional<Unit>& unit, const auto& bind) {
+  if constexpr (Index == kUnits.size()) {
+    return bind.template operator()<kUnitOfRow>();
+  } else {
+    constexpr Unit kUnit = kUnits[Index].second;
+    return unit == kUnit ? bind.template operator()<kUnit>() : with_unit<Index + 1>(unit, bind);
+  }
+}
+
+std::optional<Unit> constant_unit(const Invocation& in) {
+  const ExprPtr name = folded(in.arg(0, kString));
+  return name->is_literal() ? NamedUnit(name->value().as_text()).unit : std::nullopt;
+}
+
+std::unexpected<Failed> reject_unit(Call& call, string_view name) {
   return fail(call, "{} is not a unit of time", shown(name));
 }
 
@@ -158,25 +183,51 @@ int64_t first_day(const Unit& unit, int64_t days) {
   return to_days({date.year, date.month - (date.month - 1) % static_cast<int>(unit.months), 1});
 }
 
-bool exceeds_day(const Unit& unit) { return unit.months > 0 || unit.micros > kMicrosPerDay; }
+constexpr bool exceeds_day(const Unit& unit) {
+  return unit.months > 0 || unit.micros > kMicrosPerDay;
+}
 
 // Both give NULL, too, where the start of the unit is before the least value of the type.
 std::optional<Date> trunc(Call& call, Date date, string_view name) {
-  const Unit* unit = compiled<NamedUnit>(call, name).unit;
-  if (unit == nullptr || !exceeds_day(*unit)) return std::nullopt;
+  const std::optional<Unit> unit = unit_named<kUnitOfRow>(call, name);
+  if (!unit || !exceeds_day(*unit)) return std::nullopt;
   const int64_t days = first_day(*unit, date.days);
   return std::in_range<int32_t>(days) ? std::optional(Date{static_cast<int32_t>(days)})
                                       : std::nullopt;
 }
 
-std::optional<Timestamp> date_trunc(Call& call, string_view name, Timestamp time) {
-  const Unit* unit = compiled<NamedUnit>(call, name).unit;
-  if (unit == nullptr) return std::nullopt;
-  const Int128 micros = exceeds_day(*unit)
-                            ? Int128{first_day(*unit, day_of(time.micros))} * kMicrosPerDay
-                            : Int128{time.micros} - floor_mod(time.micros, unit->micros);
+std::optional<Timestamp> if_timestamp(Int128 micros) {
   return fits(kBigInt, micros) ? std::optional(Timestamp{static_cast<int64_t>(micros)})
                                : std::nullopt;
+}
+
+template <Unit Bound>
+std::optional<Timestamp> date_trunc_of_day(Call& call, string_view name, Date day) {
+  return unit_named<Bound>(call, name).and_then([&](Unit unit) {
+    return if_timestamp(Int128{first_day(unit, day.days)} * kMicrosPerDay);
+  });
+}
+
+template <Unit Bound>
+std::optional<Timestamp> date_trunc(Call& call, string_view name, Timestamp time) {
+  return unit_named<Bound>(call, name).and_then([&](Unit unit) {
+    if (!exceeds_day(unit))
+      return if_timestamp(Int128{time.micros} - floor_mod(time.micros, unit.micros));
+    return date_trunc_of_day<Bound>(call, name, {static_cast<int32_t>(day_of(time.micros))});
+  });
+}
+
+// A long unit needs only the day, and days are so few that they can be looked up.
+ExprPtr bind_date_trunc(const Invocation& in) {
+  return with_unit(constant_unit(in), [&]<Unit Bound> {
+    if constexpr (exceeds_day(Bound)) {
+      static constexpr Overload kOfDay = Overload::of<date_trunc_of_day<Bound>>("date_trunc");
+      return in.call(kOfDay, {in.args[0], typing::coerce(in.arg(1, kTimestamp), kDate)});
+    } else {
+      static constexpr Overload kOfTime = Overload::of<date_trunc<Bound>>("date_trunc");
+      return in.call(kOfTime, in.args);
+    }
+  });
 }
 
 Checked<Timestamp> add_month_interval(Call& call, Timestamp time, int64_t months) {
@@ -188,12 +239,20 @@ Checked<Timestamp> add_day_interval(Call& call, Timestamp time, DayInterval inte
   return checked_timestamp(call, Int128{time.micros} + interval.micros);
 }
 
+template <Unit Bound>
 Checked<Timestamp> timestampadd(Call& call, string_view name, int64_t count, Timestamp time) {
-  return known_unit(call, name).and_then([&](const Unit& unit) {
-    if (unit.months == 0) return checked_timestamp(call, time.micros + Int128{count} * unit.micros);
-    // A count beyond these bounds overflows just as they do.
-    return add_month_interval(call, time,
-                              std::clamp<int64_t>(count, INT32_MIN, INT32_MAX) * unit.months);
+  const std::optional<Unit> unit = unit_named<Bound>(call, name);
+  if (!unit) return reject_unit(call, name);
+  if (unit->months == 0) return checked_timestamp(call, time.micros + Int128{count} * unit->micros);
+  // A count beyond these bounds overflows just as they do.
+  return add_month_interval(call, time,
+                            std::clamp<int64_t>(count, INT32_MIN, INT32_MAX) * unit->months);
+}
+
+ExprPtr bind_timestampadd(const Invocation& in) {
+  return with_unit(constant_unit(in), [&]<Unit Bound> {
+    static constexpr Overload kAdd = Overload::of<timestampadd<Bound>>("timestampadd");
+    return in.call(kAdd, in.args);
   });
 }
 
@@ -209,12 +268,22 @@ int64_t whole_months(Timestamp start, Timestamp end) {
   return months < 0 && last_rest > first_rest ? months + 1 : months;
 }
 
+template <Unit Bound>
 Checked<int64_t> timestampdiff(Call& call, string_view name, Timestamp start, Timestamp end) {
-  return known_unit(call, name).and_then([&](const Unit& unit) -> Checked<int64_t> {
-    if (unit.months > 0) return whole_months(start, end) / unit.months;
-    const Int128 count = (Int128{end.micros} - start.micros) / unit.micros;
-    if (!fits(kBigInt, count)) return fail(call, "overflow: the difference does not fit in bigint");
-    return static_cast<int64_t>(count);
+  const std::optional<Unit> unit = unit_named<Bound>(call, name);
+  if (!unit) return reject_unit(call, name);
+  if (unit->months > 0) return whole_months(start, end) / unit->months;
+  const Int128 micros = Int128{end.micros} - start.micros;
+  if (fits(kBigInt, micros)) return static_cast<int64_t>(micros) / unit->micros;
+  const Int128 count = micros / unit->micros;
+  if (!fits(kBigInt, count)) return fail(call, "overflow: the difference does not fit in bigint");
+  return static_cast<int64_t>(count);
+}
+
+ExprPtr bind_timestampdiff(const Invocation& in) {
+  return with_unit(constant_unit(in), [&]<Unit Bound> {
+    static constexpr Overload kDiff = Overload::of<timestampdiff<Bound>>("timestampdiff");
+    return in.call(kDiff, in.args);
   });
 }
 
@@ -444,9 +513,9 @@ void add_date_functions(Registry& functions) {
       bind_date_part);
   functions.add<trunc>({"trunc"}, "date, unit",
                        "The first day of the year, quarter, month or week. NULL for another unit.");
-  functions.add<date_trunc>(
-      {"date_trunc"}, "unit, timestamp",
-      "The start of the unit, from year to microsecond. NULL for another unit.");
+  functions.add({"date_trunc"}, "unit, timestamp",
+                "The start of the unit, from year to microsecond. NULL for another unit.",
+                bind_date_trunc);
 
   functions.section("Date and time arithmetic");
   functions.add({"current_timestamp", "now", "localtimestamp"}, "", "When the statement began.",
@@ -471,10 +540,10 @@ void add_date_functions(Registry& functions) {
   functions.add<last_day>({"last_day"}, "date", "The last day of the month.");
   functions.add<next_day>({"next_day"}, "date, weekday",
                           "The first later date on a weekday such as `'Mon'`.");
-  functions.add<timestampadd>({"timestampadd"}, "unit, count, timestamp",
-                              "Adds units, from YEAR to MICROSECOND.");
-  functions.add<timestampdiff>({"timestampdiff", "timediff"}, "unit, start, end",
-                               "The whole units from `start` to `end`.");
+  functions.add({"timestampadd"}, "unit, count, timestamp", "Adds units, from YEAR to MICROSECOND.",
+                bind_timestampadd);
+  functions.add({"timestampdiff", "timediff"}, "unit, start, end",
+                "The whole units from `start` to `end`.", bind_timestampdiff);
   functions.add<make_date>({"make_date"}, "year, month, day", "The date with these parts.");
   functions.add<make_timestamp>({"make_timestamp"}, "year, month, day, hour, minute, second",
                                 "The timestamp with these parts.");

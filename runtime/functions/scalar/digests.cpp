@@ -1,7 +1,5 @@
 // The digests are written out here because loading a cryptography library would slow every start.
 
-#include <absl/strings/escaping.h>
-
 #define XXH_INLINE_ALL
 #define XXH_NO_XXH3
 #include <xxhash.h>
@@ -13,6 +11,7 @@
 #include <cstring>
 
 #include "runtime/functions/registry.h"
+#include "runtime/functions/scalar/hex.h"
 
 namespace sqlc::functions {
 namespace {
@@ -28,7 +27,8 @@ Word in_order(Word word) {
 
 // Pads the message with its length and mixes it into the state, sixteen words at a time.
 template <std::endian Order, typename Word, size_t Words>
-std::string digest(string_view message, std::array<Word, Words> state, const auto& mix) {
+string_view digest(Call& call, string_view message, std::array<Word, Words> state,
+                   const auto& mix) {
   constexpr size_t kBlock = 16 * sizeof(Word);
   const auto absorb = [&](string_view blocks) {
     for (; blocks.size() >= kBlock; blocks.remove_prefix(kBlock)) {
@@ -47,7 +47,7 @@ std::string digest(string_view message, std::array<Word, Words> state, const aut
   std::memcpy(&tail[size - sizeof bits], &bits, sizeof bits);
   absorb({tail.data(), size});
   std::ranges::transform(state, state.begin(), in_order<Word, Order>);
-  return absl::BytesToHexString({reinterpret_cast<const char*>(state.data()), sizeof state});
+  return in_hex(call, {reinterpret_cast<const char*>(state.data()), sizeof state}, kSmallHexDigits);
 }
 
 using Block32 = std::array<uint32_t, 16>;
@@ -76,6 +76,7 @@ std::array<uint32_t, 4> mix_md5(std::array<uint32_t, 4> state, const Block32& bl
 std::array<uint32_t, 5> mix_sha1(std::array<uint32_t, 5> state, Block32 w) {
   static constexpr std::array<uint32_t, 4> kRounds = {0x5A827999, 0x6ED9EBA1, 0x8F1BBCDC,
                                                       0xCA62C1D6};
+#pragma unroll
   for (size_t i = 0; i < 80; ++i) {
     if (i >= 16)
       w[i % 16] = rotl(w[(i - 3) % 16] ^ w[(i - 8) % 16] ^ w[(i - 14) % 16] ^ w[i % 16], 1);
@@ -122,6 +123,7 @@ std::array<Word, 8> mix_sha2(std::array<Word, 8> state, std::array<Word, 16> w) 
   const auto stir = [&](Word x, size_t at) {
     return rotr(x, kR[at]) ^ rotr(x, kR[at + 1]) ^ rotr(x, kR[at + 2]);
   };
+#pragma unroll 16
   for (size_t i = 0; i < (kWide ? 80 : 64); ++i) {
     if (i >= 16)
       w[i % 16] += spread(w[(i - 15) % 16], 0) + w[(i - 7) % 16] + spread(w[(i - 2) % 16], 3);
@@ -134,7 +136,7 @@ std::array<Word, 8> mix_sha2(std::array<Word, 8> state, std::array<Word, 16> w) 
 }
 
 template <typename Word>
-std::string sha2_digest(string_view message, size_t bits) {
+string_view sha2_digest(Call& call, string_view message, size_t bits) {
   static const auto kSquareRoots = root_fractions(2);
   const bool truncated = bits < 64 * sizeof(Word);
   std::array<Word, 8> state{};
@@ -142,42 +144,49 @@ std::string sha2_digest(string_view message, size_t bits) {
     state[i] = static_cast<Word>(truncated ? kSquareRoots[8 + i]
                                            : kSquareRoots[i] >> (64 - 8 * sizeof(Word)));
   }
-  return digest<std::endian::big>(message, state, mix_sha2<Word>).substr(0, bits / 4);
+  return digest<std::endian::big>(call, message, state, mix_sha2<Word>).substr(0, bits / 4);
 }
 
 string_view md5(Call& call, Binary message) {
   constexpr std::array<uint32_t, 4> kStart = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
-  return call.arena->copy(digest<std::endian::little>(message.bytes, kStart, mix_md5));
+  return digest<std::endian::little>(call, message.bytes, kStart, mix_md5);
 }
 
 string_view sha1(Call& call, Binary message) {
   constexpr std::array<uint32_t, 5> kStart = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476,
                                               0xC3D2E1F0};
-  return call.arena->copy(digest<std::endian::big>(message.bytes, kStart, mix_sha1));
+  return digest<std::endian::big>(call, message.bytes, kStart, mix_sha1);
 }
 
 std::optional<string_view> sha2(Call& call, Binary message, int32_t bits) {
   if (bits == 0) bits = 256;
-  if (bits == 224 || bits == 256)
-    return call.arena->copy(sha2_digest<uint32_t>(message.bytes, bits));
-  if (bits == 384 || bits == 512)
-    return call.arena->copy(sha2_digest<uint64_t>(message.bytes, bits));
+  if (bits == 224 || bits == 256) return sha2_digest<uint32_t>(call, message.bytes, bits);
+  if (bits == 384 || bits == 512) return sha2_digest<uint64_t>(call, message.bytes, bits);
   return std::nullopt;
 }
 
 int64_t crc32(Binary message) {
-  static constexpr auto kTable = [] {
-    std::array<uint32_t, 256> table{};
-    for (uint32_t byte = 0; byte < table.size(); ++byte) {
-      table[byte] = byte;
-      for (int bit = 0; bit < 8; ++bit)
-        table[byte] = table[byte] >> 1U ^ (table[byte] & 1U) * 0xEDB88320U;
+  // Table n has what a byte adds when n more follow it, so that eight take one step.
+  static constexpr auto kTables = [] {
+    std::array<std::array<uint32_t, 256>, 8> tables{};
+    for (uint32_t byte = 0; byte < 256; ++byte) {
+      uint32_t crc = byte;
+      for (auto& table : tables) {
+        for (int bit = 0; bit < 8; ++bit) crc = crc >> 1U ^ (crc & 1U) * 0xEDB88320U;
+        table[byte] = crc;
+      }
     }
-    return table;
+    return tables;
   }();
   uint32_t crc = ~0U;
-  for (const uint8_t byte : message.bytes)
-    crc = crc >> 8U ^ kTable[static_cast<uint8_t>(crc ^ byte)];
+  string_view rest = message.bytes;
+  for (uint64_t word = 0; rest.size() >= sizeof word; rest.remove_prefix(sizeof word)) {
+    std::memcpy(&word, rest.data(), sizeof word);
+    word = in_order<uint64_t, std::endian::little>(word) ^ std::exchange(crc, 0);
+    for (size_t i = 0; i < sizeof word; ++i)
+      crc ^= kTables[7 - i][static_cast<uint8_t>(word >> 8 * i)];
+  }
+  for (const uint8_t byte : rest) crc = crc >> 8U ^ kTables[0][static_cast<uint8_t>(crc ^ byte)];
   return ~crc;
 }
 

@@ -11,6 +11,7 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/registry.h"
+#include "runtime/functions/scalar/hex.h"
 #include "runtime/types/decimal.h"
 #include "runtime/types/text_reader.h"
 #include "runtime/types/utf8.h"
@@ -33,10 +34,7 @@ string_view hex_of_number(Call& call, int64_t value) {
 }
 
 string_view hex_of_bytes(Call& call, Binary binary) {
-  const std::span<char> result = allocate_text(call, 2 * binary.bytes.size());
-  char* out = result.data();
-  for (const uint8_t byte : binary.bytes) out = fmt::format_to(out, "{:02X}", byte);
-  return string_view(result);
+  return in_hex(call, binary.bytes, kCapitalHexDigits);
 }
 string_view hex_of_text(Call& call, string_view text) { return hex_of_bytes(call, {text}); }
 
@@ -82,29 +80,38 @@ Checked<Binary> unbase64(Call& call, string_view text) {
 }
 
 string_view url_encode(Call& call, string_view text) {
-  TextBuilder builder(call);
+  const auto is_escaped = [](char c) {
+    return !absl::ascii_isalnum(c) && c != '.' && c != '-' && c != '*' && c != '_' && c != ' ';
+  };
+  const std::span<char> result =
+      allocate_text(call, text.size() + 2 * std::ranges::count_if(text, is_escaped));
+  char* out = result.data();
   for (const char c : text) {
-    const bool plain = absl::ascii_isalnum(c) || string_view(".-*_").contains(c);
-    builder.append(plain      ? std::string(1, c)
-                   : c == ' ' ? "+"
-                              : fmt::format("%{:02X}", static_cast<uint8_t>(c)));
+    if (is_escaped(c)) {
+      *out = '%';
+      out = write_hex(out + 1, c, kCapitalHexDigits);
+    } else {
+      *out++ = c == ' ' ? '+' : c;
+    }
   }
-  return builder.finish();
+  return string_view(result);
 }
 
 Checked<string_view> url_decode(Call& call, string_view text) {
-  TextBuilder builder(call);
+  char* const result = allocate_text(call, text.size()).data();
+  char* out = result;
   for (size_t i = 0; i < text.size(); ++i) {
-    std::string byte(1, text[i] == '+' ? ' ' : text[i]);
+    uint8_t byte = text[i] == '+' ? ' ' : text[i];
     if (text[i] == '%') {
-      if (i + 2 >= text.size() || !absl::HexStringToBytes(text.substr(i + 1, 2), &byte)) {
+      const string_view digits = text.substr(i + 1, 2);
+      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2) {
         return fail(call, "{} is not URL-encoded", shown(text));
       }
       i += 2;
     }
-    builder.append(byte);
+    *out++ = static_cast<char>(byte);
   }
-  return builder.finish();
+  return string_view(result, out);
 }
 
 ExprPtr recode(const Invocation& in, Type from, Type to) {

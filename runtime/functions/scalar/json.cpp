@@ -1,6 +1,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
 
+#include <algorithm>
 #include <charconv>
 #include <vector>
 
@@ -22,7 +23,7 @@ constexpr size_t kNowhere = string_view::npos;
 
 string_view unquoted(Call& call, string_view token) {
   const string_view text = token.substr(1, token.size() - 2);
-  if (!text.contains('\\')) return text;
+  if (!std::ranges::any_of(text, [](char c) { return c == '\\'; })) return text;
   return json::unescape(text, allocate_text(call, text.size()).data());
 }
 
@@ -51,30 +52,35 @@ struct Step {
   std::optional<int64_t> index;
 };
 
-std::optional<string_view> child(Call& call, string_view json, const Step& step) {
-  std::optional<string_view> found;
-  if (step.index) {
-    int64_t index = 0;
-    for_each_element(json, [&](string_view element) {
-      if (index++ == step.index) found = element;
-      return found.has_value();
-    });
-    return found;
-  }
-  for (bool more = take_mark(json, '{') && !take_mark(json, '}'); more;
-       more = take_mark(json, ',')) {
-    const string_view key = take_token(json);
-    take_mark(json, ':');
-    found = take_value(json);
-    if (found != "null" && unquoted(call, key) == step.key) return found;
-  }
-  return std::nullopt;
+// Takes a whole value from `json`, in one pass, and leaves in `found` what the steps lead to within
+// it. False if the value is not well formed. Of equal keys, the first that is not null counts.
+bool take_along(Call& call, string_view& json, std::span<const Step> steps,
+                std::optional<string_view>& found) {
+  if (steps.empty()) return (found = take_value(json)).has_value();
+  const Step& step = steps.front();
+  const char closer = step.index ? ']' : '}';
+  if (!take_mark(json, step.index ? '[' : '{')) return take_value(json).has_value();
+  if (take_mark(json, closer)) return true;
+  bool followed = false;
+  int64_t index = 0;
+  do {
+    bool wanted = index++ == step.index;
+    if (!step.index) {
+      const string_view key = take_token(json);
+      if (!is_string(key) || !take_mark(json, ':')) return false;
+      wanted = !followed && unquoted(call, key) == step.key &&
+               !absl::StripLeadingAsciiWhitespace(json).starts_with("null");
+    }
+    followed = followed || wanted;
+    if (!(wanted ? take_along(call, json, steps.subspan(1), found) : take_value(json).has_value()))
+      return false;
+  } while (take_mark(json, ','));
+  return take_mark(json, closer);
 }
 
-std::optional<string_view> descend(Call& call, std::optional<string_view> json,
-                                   std::span<const Step> steps) {
-  for (size_t i = 0; i < steps.size() && json; ++i) json = child(call, *json, steps[i]);
-  return json;
+std::optional<string_view> descend(Call& call, string_view json, std::span<const Step> steps) {
+  std::optional<string_view> found;
+  return take_along(call, json, steps, found) ? found : std::nullopt;
 }
 
 // $, then any of .key, ['key'] and [index], and at most one [*].
@@ -135,10 +141,11 @@ std::optional<string_view> get_json_object(Call& call, string_view json, string_
   if (!path.valid) return std::nullopt;
   const std::span steps = path.steps;
   const std::optional<string_view> value =
-      descend(call, take_value(json), steps.first(path.wildcard.value_or(steps.size())));
+      descend(call, json, steps.first(path.wildcard.value_or(steps.size())));
   if (!value) return std::nullopt;
   if (path.wildcard) return all_matches(call, *value, steps.subspan(*path.wildcard));
   if (is_string(*value)) return unquoted(call, *value);
+  if (std::ranges::all_of(*value, absl::ascii_isdigit)) return value;
   TextBuilder builder(call);
   append_compact(builder, *value);
   return builder.finish();

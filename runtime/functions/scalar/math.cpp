@@ -2,7 +2,6 @@
 #include <bit>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <numbers>
 #include <random>
 
@@ -72,21 +71,13 @@ Checked<Int128> round_exact(Call& call, const Scalar& x, int32_t places) {
   return fail(call, "overflow: {} does not fit in {} once rounded", Shown{from, x}, to);
 }
 
-// Away from a tie, the error of scaling a double cannot change which way it rounds.
-std::optional<double> round_clear_of_tie(double x, int32_t places) {
-  if (places < 0 || places > std::numeric_limits<double>::digits10) return std::nullopt;
-  const auto unit = static_cast<double>(static_cast<int64_t>(kPowersOfTen[places]));
-  const double whole = std::nearbyint(x * unit);
-  const bool clear = std::abs(whole) < 1e13 && std::abs(x * unit - whole) < 0.49;
-  return clear ? std::optional(whole / unit) : std::nullopt;
-}
-
 // Rounds the digits that the number prints with, not its binary value.
 template <Rounding Mode>
 double round_real(Call& call, double x, int32_t places) {
   if (!std::isfinite(x)) return x;
-  if (const std::optional<double> rounded = round_clear_of_tie(x, places)) {
-    x = *rounded;
+  if (const std::optional<int64_t> digits = digits_clear_of_tie(x, places)) {
+    x = static_cast<double>(*digits) /
+        static_cast<double>(static_cast<int64_t>(kPowersOfTen[places]));
   } else if (const Decimal printed = to_decimal(x); printed.scale > places) {
     x = to_double({rescale(printed, places, Mode).value_or(0), places});
   }
@@ -134,7 +125,10 @@ template <Rounding Mode>
 int64_t whole_number(double x) {
   if (std::isnan(x)) return 0;
   if (std::abs(x) >= 0x1p63) return x < 0 ? INT64_MIN : INT64_MAX;
-  return static_cast<int64_t>(Mode == Rounding::kFloor ? std::floor(x) : std::ceil(x));
+  // For the oldest processors std::floor is a call of its own.
+  const auto whole = static_cast<int64_t>(x);
+  if (Mode == Rounding::kFloor) return whole - (x < static_cast<double>(whole) ? 1 : 0);
+  return whole + (x > static_cast<double>(whole) ? 1 : 0);
 }
 
 template <Rounding Mode>

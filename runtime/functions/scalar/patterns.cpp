@@ -155,10 +155,24 @@ struct Program {
   RE2 regex;
 };
 
+// Some text that every match begins with.
+string_view literal_prefix(string_view pattern) {
+  if (pattern.contains('|')) return "";
+  string_view prefix = pattern.substr(0, pattern.find_first_of("\\.[]{}()*+?^$"));
+  const string_view rest = pattern.substr(prefix.size());
+  // A repeat may make the last character optional, also from behind flags or an empty quotation.
+  const auto follows = [&](string_view mark) { return rest.starts_with(mark); };
+  if (std::ranges::any_of(std::array{"*", "?", "{", "(?", "\\Q"}, follows)) {
+    prefix.remove_suffix(utf8::suffix(prefix, 1).size());
+  }
+  return prefix;
+}
+
 class Regex {
  public:
   explicit Regex(string_view java)
       : java_(java),
+        prefix_(literal_prefix(java)),
         plain_(java, Re2Pattern::Dollar::kAtEnd),
         groups_(plain_.regex.NumberOfCapturingGroups() + 1) {}
 
@@ -174,17 +188,15 @@ class Regex {
   size_t match_end() const { return begin_ + groups_[0].size(); }
 
   bool occurs_in(string_view text) {
-    return needs_line_break(text) ? find(text, 0, 0) : RE2::PartialMatch(text, plain_.regex);
+    return needs_line_break(text) ? find(text, 0, 0) : match(text, 0, 0);
   }
 
   // Finds the groups up to `last_group`, since fewer are quicker.
   bool find(string_view text, size_t from, int last_group) {
     if (text.empty()) text = "";
     if (from > text.size()) return false;
-    const bool found = needs_line_break(text)
-                           ? find_before_line_break(text, from)
-                           : plain_.regex.Match(text, from, text.size(), RE2::UNANCHORED,
-                                                groups_.data(), last_group + 1);
+    const bool found = needs_line_break(text) ? find_before_line_break(text, from)
+                                              : match(text, from, last_group + 1);
     if (found) begin_ = groups_[0].data() - text.data();
     return found;
   }
@@ -197,6 +209,18 @@ class Regex {
   }
 
  private:
+  // RE2 reads a match of unknown start three times: for its end, its start and its groups. The
+  // prefix most often tells the start, and trying only its first place keeps the time linear.
+  bool match(string_view text, size_t from, int groups) {
+    const auto search = [&](RE2::Anchor anchor) {
+      return plain_.regex.Match(text, from, text.size(), anchor, groups_.data(), groups);
+    };
+    if (prefix_.empty()) return search(RE2::UNANCHORED);
+    from = find_text(text, prefix_, from);
+    return from != kNowhere &&
+           ((groups > 0 && search(RE2::ANCHOR_START)) || search(RE2::UNANCHORED));
+  }
+
   bool needs_line_break(string_view text) const {
     return plain_.pattern.has_dollar && ends_in_line_break(text);
   }
@@ -222,6 +246,7 @@ class Regex {
   }
 
   std::string java_;
+  std::string prefix_;
   Program plain_;
   std::optional<Program> lenient_;
   std::vector<string_view> groups_;

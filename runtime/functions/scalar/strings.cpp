@@ -1,4 +1,5 @@
 #include <absl/container/inlined_vector.h>
+#include <absl/strings/ascii.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -169,6 +170,25 @@ bool change_in_place(std::span<char> character) {
   return true;
 }
 
+// The same by a table, for the alphabets whose letters have two bytes: Latin, Greek and Cyrillic.
+template <Case Wanted>
+bool change_pair_in_place(std::span<char> character) {
+  using Pair = std::array<char, 2>;
+  static const auto kChanged = [] {
+    std::array<Pair, 0x800> changed{};
+    for (int32_t point = 0x80; point < std::ssize(changed); ++point) {
+      utf8proc_encode_char(point, reinterpret_cast<uint8_t*>(changed[point].data()));
+      if (!change_in_place<Wanted>(changed[point])) changed[point] = {};
+    }
+    return changed;
+  }();
+  const auto first = static_cast<uint8_t>(character[0]);
+  if (first < 0xC2 || first > 0xDF) return true;  // It is not valid.
+  const Pair changed = kChanged[first % 32 * 64 + static_cast<uint8_t>(character[1]) % 64];
+  std::ranges::copy(changed, character.begin());
+  return changed != Pair{};
+}
+
 template <Case Wanted>
 std::optional<string_view> change_case_in_one_size(Call& call, string_view text) {
   const std::span<char> result = allocate_text(call, text.size());
@@ -178,7 +198,18 @@ std::optional<string_view> change_case_in_one_size(Call& call, string_view text)
   });
   for (size_t at = 0; (at += utf8::ascii_bytes(text.substr(at))) < text.size();) {
     const size_t size = utf8::prefix(text.substr(at), 1).size();
-    if (!change_in_place<Wanted>(result.subspan(std::exchange(at, at + size), size))) return {};
+    const std::span<char> character = result.subspan(std::exchange(at, at + size), size);
+    if (!(size == 2 ? change_pair_in_place<Wanted>(character) : change_in_place<Wanted>(character)))
+      return {};
+  }
+  return string_view(result);
+}
+
+string_view ascii_title(Call& call, string_view text) {
+  const std::span<char> result = allocate_text(call, text.size());
+  for (size_t i = 0; i < text.size(); ++i) {
+    result[i] =
+        i == 0 || text[i - 1] == ' ' ? absl::ascii_toupper(text[i]) : absl::ascii_tolower(text[i]);
   }
   return string_view(result);
 }
@@ -187,6 +218,8 @@ template <Case Wanted>
 string_view change_case(Call& call, string_view text) {
   if constexpr (Wanted != Case::kTitle) {
     if (const auto changed = change_case_in_one_size<Wanted>(call, text)) return *changed;
+  } else if (utf8::is_ascii(text)) {
+    return ascii_title(call, text);
   }
   TextBuilder builder(call);
   for (string_view previous = " "; !text.empty();) {
@@ -256,6 +289,10 @@ string_view pad(Call& call, string_view text, int32_t length, string_view paddin
 
 string_view reverse(Call& call, string_view text) {
   const std::span<char> result = allocate_text(call, text.size());
+  if (utf8::ascii_bytes(text) == text.size()) {
+    std::ranges::reverse_copy(text, result.data());
+    return string_view(result);
+  }
   while (!text.empty()) {
     const string_view character = utf8::take(text);
     std::ranges::copy(character, result.data() + text.size());

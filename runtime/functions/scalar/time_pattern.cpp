@@ -79,6 +79,16 @@ int64_t number_for(const Field& field, const Civil& date, int64_t micros) {
   }
 }
 
+char* write_number(char* out, const Field& field, int64_t number) {
+  if (number < 0) *out++ = '-';
+  auto digits = static_cast<uint32_t>(std::abs(number));
+  int count = field.count;
+  while (digits >= kPowersOfTen[count]) ++count;
+  if (field.letter == 'y' && field.count >= 4 && count > field.count && number > 0) *out++ = '+';
+  for (int i = count; i-- > 0; digits /= 10) out[i] = static_cast<char>('0' + digits % 10);
+  return out + count;
+}
+
 string_view text_for(const Field& field, const Civil& date, int64_t micros) {
   static constexpr std::array kQuarters = {
       "Q1", "Q2", "Q3", "Q4", "1st quarter", "2nd quarter", "3rd quarter", "4th quarter"};
@@ -316,6 +326,9 @@ TimePattern::TimePattern(string_view pattern) {
     rest.remove_prefix(length);
   }
   if (quoted) reject(pattern, "a quote that is not closed");
+  constexpr size_t kLongestField = string_view("1st quarter").size();
+  for (const Field& field : fields_)
+    most_bytes_ += field.letter == 0 ? field.text.size() : kLongestField;
 }
 
 bool TimePattern::shows_time_of_day() const {
@@ -323,18 +336,18 @@ bool TimePattern::shows_time_of_day() const {
       fields_, [](const Field& field) { return string_view("aHhKkmsS").contains(field.letter); });
 }
 
-void TimePattern::format(std::string& out, int64_t micros) const {
+char* TimePattern::format(char* out, int64_t micros) const {
   const Civil date = to_civil(day_of(micros));
   for (const Field& field : fields_) {
-    if (!field.numeric) {
-      out += text_for(field, date, micros);
-      continue;
+    if (field.text.size() == 1) {
+      *out++ = field.text.front();
+    } else if (field.numeric) {
+      out = write_number(out, field, number_for(field, date, micros));
+    } else {
+      out = std::ranges::copy(text_for(field, date, micros), out).out;
     }
-    const int64_t number = number_for(field, date, micros);
-    if (number < 0) out += '-';
-    if (field.letter == 'y' && field.count >= 4 && number >= kPowersOfTen[field.count]) out += '+';
-    append_padded(out, std::abs(number), field.count);
   }
+  return out;
 }
 
 std::optional<Int128> TimePattern::parse(string_view text) const {

@@ -25,12 +25,15 @@ class TimePattern {
   explicit TimePattern(std::string_view pattern);
 
   bool shows_time_of_day() const;
-  void format(std::string& out, int64_t micros) const;
+  // Writes at most most_bytes(), and returns the end.
+  char* format(char* out, int64_t micros) const;
+  size_t most_bytes() const { return most_bytes_; }
   // Microseconds since 1970, which may be beyond a TIMESTAMP.
   std::optional<Int128> parse(std::string_view text) const;
 
  private:
   std::vector<Field> fields_;
+  size_t most_bytes_ = 0;
 };
 
 // The same, from the % codes of C's strftime.

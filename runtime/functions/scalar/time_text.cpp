@@ -1,5 +1,7 @@
 // Dates and times as text, and time zones.
 
+#include <absl/container/flat_hash_map.h>
+
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/registry.h"
@@ -17,16 +19,20 @@ using std::string_view;
 
 template <typename Pattern>
 string_view format_time(Call& call, Timestamp time, string_view pattern) {
-  TextBuilder builder(call);
-  compiled<Pattern>(call, pattern).format(builder.text(), time.micros);
-  return builder.finish();
+  const Pattern& layout = compiled<Pattern>(call, pattern);
+  char* text = call.arena->allocate_text(layout.most_bytes());
+  return {text, layout.format(text, time.micros)};
 }
 
-// The day is that of some timestamp, and the first such day begins before the least one.
+// The nearest timestamp, since the day of the least one begins before it.
+int64_t start_of(int64_t day) {
+  return static_cast<int64_t>(
+      std::clamp<Int128>(Int128{day} * calendar::kMicrosPerDay, INT64_MIN, INT64_MAX));
+}
+
 template <typename Pattern>
 string_view format_day(Call& call, Date day, string_view pattern) {
-  const Int128 start = std::max<Int128>(Int128{day.days} * calendar::kMicrosPerDay, INT64_MIN);
-  return format_time<Pattern>(call, {static_cast<int64_t>(start)}, pattern);
+  return format_time<Pattern>(call, {start_of(day.days)}, pattern);
 }
 
 template <typename Pattern>
@@ -88,13 +94,35 @@ ExprPtr bind_from_unixtime(const Invocation& in) {
                  {in.call("timestamp_seconds", {in.arg(0, kBigInt)}), pattern_or_default(in)});
 }
 
-struct KnownZone : TimeZone {
-  explicit KnownZone(string_view name) : TimeZone(find_or_throw(name)) {}
+// A zone's offsets. Searching its rules is slow, so it remembers the days on which they do not
+// change. No zone has changed its offset and changed it back within a day.
+template <int64_t (TimeZone::*Offset)(int64_t) const>
+class ZoneOffsets {
+ public:
+  explicit ZoneOffsets(string_view name) : zone_(find_or_throw(name)) {}
 
+  int64_t at(int64_t micros) {
+    constexpr size_t kMostDays = 100'000;
+    if (by_day_.size() > kMostDays) by_day_.clear();
+    const int64_t day = calendar::day_of(micros);
+    const auto [known, is_new] = by_day_.try_emplace(day);
+    if (is_new) {
+      const int64_t offset = at_start_of(day);
+      if (offset == at_start_of(day + 1)) known->second = offset;
+    }
+    return known->second ? *known->second : (zone_.*Offset)(micros);
+  }
+
+ private:
   static TimeZone find_or_throw(string_view name) {
-    if (const std::optional<TimeZone> zone = find(name)) return *zone;
+    if (const std::optional<TimeZone> zone = TimeZone::find(name)) return *zone;
     throw Diagnostic(ErrorKind::kRuntime, {}, "{} is not a time zone", shown(name));
   }
+
+  int64_t at_start_of(int64_t day) const { return (zone_.*Offset)(start_of(day)); }
+
+  TimeZone zone_;
+  absl::flat_hash_map<int64_t, std::optional<int64_t>> by_day_;
 };
 
 Checked<Timestamp> shifted(Call& call, Timestamp time, int64_t micros) {
@@ -105,11 +133,13 @@ Checked<Timestamp> shifted(Call& call, Timestamp time, int64_t micros) {
 }
 
 Checked<Timestamp> from_utc(Call& call, Timestamp time, string_view zone) {
-  return shifted(call, time, compiled<KnownZone>(call, zone).offset_at(time.micros));
+  return shifted(call, time,
+                 compiled<ZoneOffsets<&TimeZone::offset_at>>(call, zone).at(time.micros));
 }
 
 Checked<Timestamp> to_utc(Call& call, Timestamp time, string_view zone) {
-  return shifted(call, time, -compiled<KnownZone>(call, zone).offset_at_local(time.micros));
+  return shifted(call, time,
+                 -compiled<ZoneOffsets<&TimeZone::offset_at_local>>(call, zone).at(time.micros));
 }
 
 ExprPtr bind_convert_timezone(const Invocation& in) {
