@@ -7,9 +7,9 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <random>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/functions/random_bits.h"
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/hex.h"
 #include "runtime/types/decimal.h"
@@ -266,12 +266,7 @@ ExprPtr bind_format_string(const Invocation& in) {
 }
 
 string_view uuid(Call& call) {
-  thread_local std::mt19937_64 random = [] {
-    std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64(seed);
-  }();
-  const auto bits = [](unsigned count) { return random() >> (64 - count); };
+  const auto bits = [](unsigned count) { return random_bits() >> (64 - count); };
   return call.arena->copy(fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", bits(32), bits(16),
                                       bits(12), 0x8000U | bits(14), bits(48)));
 }

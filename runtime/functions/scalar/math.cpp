@@ -3,10 +3,10 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
-#include <random>
 
 #include "runtime/expression/evaluator.h"
 #include "runtime/functions/coercion.h"
+#include "runtime/functions/random_bits.h"
 #include "runtime/functions/registry.h"
 #include "runtime/scheduler/current_worker.h"
 #include "runtime/types/decimal.h"
@@ -211,9 +211,7 @@ double next_uniform(Call& call, uint64_t seed) {
 double seeded_uniform(Call& call, int64_t seed) { return next_uniform(call, seed); }
 
 double uniform(Call& call) {
-  if (call.cache.has_value()) return next_uniform(call, 0);
-  std::random_device device;
-  return next_uniform(call, uint64_t{device()} << 32U | device());
+  return next_uniform(call, call.cache.has_value() ? 0 : random_bits());
 }
 
 // The Box-Muller transform.
