@@ -205,26 +205,11 @@ class JoinPlanner {
     return few_pairs && !written_.method && !std::ranges::all_of(join_.residual, guards_keys);
   }
 
-  // A key is computed for every row of its input, so earlier conditions on that input must go on
-  // protecting it. The rows that they reject get NULL, and cannot match in any case.
-  ExprPtr guarded(const Side& side, const ExprPtr& key) const {
-    std::vector<ExprPtr> guards;
-    for (const ExprPtr& condition : join_.residual) {
-      if (logical::reads_only(*condition, side.columns) && is_deterministic(*condition)) {
-        guards.push_back(condition);
-      }
-    }
-    if (guards.empty() || !can_fail(*key)) return key;
-    return make_expr(ExprKind::kCase, key->type,
-                     {make_and(std::move(guards)), key, make_literal(Value::null(key->type))},
-                     key->span);
-  }
-
   ColumnId key_column(Side& side, const ExprPtr& key) {
     if (key->is_column()) return key->column();
     const ColumnId column = columns_.add({.type = key->type});
-    ExprPtr value = tabulator_.with_lookups(guarded(side, key), side.plan.properties,
-                                            side.plan.node->estimated_rows);
+    ExprPtr value = tabulator_.with_lookups(guarded_key(key, join_.residual, side.columns),
+                                            side.plan.properties, side.plan.node->estimated_rows);
     side.plan.properties.compute(column, *value);
     side.keys.assignments.push_back({column, std::move(value)});
     return column;
@@ -351,6 +336,19 @@ Subplan plan_join(const logical::Join& join, Subplan probe, Subplan build, doubl
                   const Settings& settings) {
   return JoinPlanner(join, std::move(probe), std::move(build), columns, tabulator, settings)
       .plan(estimated_rows, required);
+}
+
+ExprPtr guarded_key(const ExprPtr& key, std::span<const ExprPtr> earlier,
+                    const logical::ColumnSet& input) {
+  std::vector<ExprPtr> guards;
+  for (const ExprPtr& condition : earlier) {
+    if (logical::reads_only(*condition, input) && is_deterministic(*condition))
+      guards.push_back(condition);
+  }
+  if (guards.empty() || !can_fail(*key)) return key;
+  return make_expr(ExprKind::kCase, key->type,
+                   {make_and(std::move(guards)), key, make_literal(Value::null(key->type))},
+                   key->span);
 }
 
 bool is_word_key(const JoinKey& key, const Node& build) {
