@@ -1,9 +1,9 @@
 #include "codegen/pipelines/query.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "codegen/llvm/debug_info.h"
 #include "runtime/execution/support.h"
@@ -13,7 +13,7 @@ namespace {
 
 // Table names are the user's text, and this becomes a symbol.
 std::string as_symbol(std::string name) {
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  std::ranges::replace_if(name, [](unsigned char c) { return !absl::ascii_isalnum(c); }, '_');
   return name;
 }
 

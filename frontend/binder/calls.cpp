@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "frontend/binder/expressions.h"
+#include "frontend/binder/lengths.h"
 #include "frontend/binder/windows.h"
 #include "runtime/functions/typing.h"
 
@@ -130,7 +131,14 @@ ExprPtr bind_call(Frame& frame, const Node& call) {
   if (is_window_function(call.text)) {
     throw Diagnostic(ErrorKind::kBind, call.span, "{} needs an OVER clause", call.text);
   }
-  ExprPtr result = typing::call(call.text, bind_children(frame, call[0]), call.span);
+  std::vector<ExprPtr> args = bind_children(frame, call[0]);
+  if (call.text == "equal_null") pad_for_comparison(frame.context, args);
+  for (size_t match = 1; call.text == "decode" && match + 1 < args.size(); match += 2) {
+    std::array compared = {args[0], args[match]};
+    pad_for_comparison(frame.context, compared);
+    args[match] = compared[1];
+  }
+  ExprPtr result = typing::call(call.text, std::move(args), call.span);
   refuse_modifiers(call);
   return result;
 }

@@ -62,7 +62,15 @@ void Context::adopt(const syntax::Statement& statement) {
 
 ColumnId Context::add_column(Type type, std::string name, std::string relation) {
   limits::kColumns.check(query_.columns.size() + 1, statement_span_);
-  return query_.columns.add({std::move(name), std::move(relation), type});
+  const ColumnId id =
+      query_.columns.add({std::move(name), std::move(relation), type.without_length()});
+  if (const std::optional<DeclaredLength> length = type.declared_length()) lengths_[id] = *length;
+  return id;
+}
+
+Type Context::declared_type(ColumnId id) const {
+  const auto found = lengths_.find(id);
+  return found != lengths_.end() ? Type::string_of(found->second) : type_of(id);
 }
 
 logical::BlockId Context::add_block(const Node& select) {

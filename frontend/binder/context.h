@@ -40,6 +40,12 @@ class Context {
 
   ColumnId add_column(Type type, std::string name = {}, std::string relation = {});
   Type type_of(ColumnId id) const { return query_.columns[id].type; }
+  // With the length that it was added with, if any.
+  Type declared_type(ColumnId id) const;
+  Type declared_type(const Expr& value) const {
+    return value.is_column() ? declared_type(value.column()) : value.type;
+  }
+  void forget_length(ColumnId id) { lengths_.erase(id); }
   ExprPtr reference(ColumnId id, Span span = {}) const {
     return make_column(id, type_of(id), span);
   }
@@ -101,6 +107,7 @@ class Context {
   absl::flat_hash_map<std::pair<const Source*, uint32_t>, size_t> hint_indexes_;
   absl::flat_hash_map<const View*, std::unique_ptr<Node>> views_;
   absl::flat_hash_map<std::string_view, ParameterPtr> parameters_;
+  absl::flat_hash_map<ColumnId, DeclaredLength> lengths_;
   uint64_t clock_readings_;
   size_t blocks_bound_ = 0;
   size_t depth_ = 0;

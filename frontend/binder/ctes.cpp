@@ -144,7 +144,7 @@ BoundQuery read_cte(Context& context, Cte& cte, const std::string& relation) {
   logical::CteScan scan{cte.id};
   std::vector<OutputColumn> outputs = cte.bound.outputs;
   for (OutputColumn& output : outputs) {
-    output.id = context.add_column(context.type_of(output.id), output.name, relation);
+    output.id = context.add_column(context.declared_type(output.id), output.name, relation);
     scan.columns.push_back({output.id, scan.columns.size()});
   }
   return {make_node(std::move(scan)), std::move(outputs)};

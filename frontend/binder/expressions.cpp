@@ -8,6 +8,7 @@
 #include <span>
 
 #include "frontend/binder/calls.h"
+#include "frontend/binder/lengths.h"
 #include "frontend/binder/literals.h"
 #include "frontend/binder/queries.h"
 #include "runtime/expression/evaluator.h"
@@ -150,7 +151,11 @@ ExprPtr bind_cast(Frame& frame, const Node& cast) {
   if (cast[1].text == "timestamp_ntz") {
     return typing::call(tries ? "try_to_timestamp_ntz" : "to_timestamp_ntz", {value}, cast.span);
   }
-  return typing::cast(std::move(value), bind_type(cast[1]), cast.span, tries);
+  const Type type = bind_type(cast[1]).without_length();
+  // The result is no longer that column, and has no length.
+  if (type == TypeId::kString && frame.context.declared_type(*value).declared_length())
+    return make_expr(kCast, type, {std::move(value)}, cast.span);
+  return typing::cast(std::move(value), type, cast.span, tries);
 }
 
 void check_same_width(size_t left, size_t right, Span span) {
@@ -210,6 +215,7 @@ ExprPtr bind_operator(Frame& frame, const Node& node) {
       return make_literal(evaluate_constant(*part), part->span);
     }));
   }
+  if (is_comparison(name)) pad_for_comparison(frame.context, args);
   if (args.size() > 1) return apply(name, std::move(args), span);
   if (name == "-") return operation(kNegate, std::move(args), span);
   // A plus sign takes the operands that a minus sign does, and gives the same type.
@@ -245,6 +251,7 @@ ExprPtr bind_scalar_subquery(Frame& frame, const Node& query) {
                      "a subquery that gives a value must have one column, not {}", outputs.size());
   }
   frame.plan.defer(outputs[0].id, std::move(subquery));
+  frame.context.forget_length(outputs[0].id);
   return frame.context.reference(outputs[0].id, query.span);
 }
 
@@ -310,15 +317,19 @@ ExprPtr bind_in(Frame& frame, const Node& node) {
   if (items.size() > kMostCompared) {
     for (const ExprPtr& item : items) frame.context.pin_for_speed(*item);
   }
-  if (left.size() == 1) return typing::in_list(left[0], std::move(items), node.span);
-  return connect(kOr, std::move(items), node.span);
+  if (left.size() > 1) return connect(kOr, std::move(items), node.span);
+  items.insert(items.begin(), left[0]);
+  pad_for_comparison(frame.context, items);
+  return typing::in_list(items[0], {items.begin() + 1, items.end()}, node.span);
 }
 
 ExprPtr bind_simple_case(Frame& frame, const Node& node) {
   const ExprPtr subject = bind_shared(frame, node[0]);
   std::vector<ExprPtr> arms;
   for (size_t i = 1; i + 1 < node.children.size(); i += 2) {
-    arms.push_back(operation(kEqual, {subject, bind_expression(frame, node[i])}, node[i].span));
+    std::vector<ExprPtr> compared = {subject, bind_expression(frame, node[i])};
+    pad_for_comparison(frame.context, compared);
+    arms.push_back(operation(kEqual, std::move(compared), node[i].span));
     arms.push_back(bind_expression(frame, node[i + 1]));
   }
   arms.push_back(bind_expression(frame, node.children.back()));
@@ -357,8 +368,7 @@ ExprPtr bind_expression(Frame& frame, const Node& node) {
                         node.span);
     case Kind::kInterval:
       if (node[0].kind == Kind::kString) return bind_literal(node);
-      return operation(kMultiply, {unit_interval(node[1]), bind_expression(frame, node[0])},
-                       node.span);
+      return interval_of(bind_expression(frame, node[0]), node[1], node.span);
     case Kind::kStar:
       throw Diagnostic(ErrorKind::kSyntax, node.span, "expected an expression, not *");
     case Kind::kRow:

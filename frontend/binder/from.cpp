@@ -5,7 +5,9 @@
 #include <string_view>
 
 #include "frontend/binder/expressions.h"
+#include "frontend/binder/lengths.h"
 #include "frontend/binder/relations.h"
+#include "frontend/logical/join_types.h"
 #include "runtime/functions/typing.h"
 
 namespace sqlc::binder {
@@ -17,24 +19,9 @@ using logical::JoinType;
 constexpr auto kJoinNames = std::to_array<std::string_view>(
     {"inner", "left", "right", "full", "left semi", "right semi", "left anti", "right anti"});
 
-bool keeps_left_columns(JoinType type) {
-  return type != JoinType::kRightSemi && type != JoinType::kRightAnti;
-}
-
-bool keeps_right_columns(JoinType type) {
-  return type != JoinType::kLeftSemi && type != JoinType::kLeftAnti;
-}
-
 // Only the right input of a join can be evaluated for each row of the other, and only if its rows
 // without a match do not count.
-bool can_be_dependent(JoinType type) {
-  return keeps_left_columns(type) && type != JoinType::kRightOuter && type != JoinType::kFullOuter;
-}
-
-JoinType mirrored(JoinType right_type) {
-  if (right_type == JoinType::kRightOuter) return JoinType::kLeftOuter;
-  return right_type == JoinType::kRightSemi ? JoinType::kLeftSemi : JoinType::kLeftAnti;
-}
+bool can_be_dependent(JoinType type) { return returns_left(type) && !pads_left(type); }
 
 bool reads_any(const absl::flat_hash_set<ColumnId>& inputs, std::span<const ScopeColumn> columns) {
   return std::ranges::any_of(columns, [&](const ScopeColumn& column) {
@@ -134,12 +121,11 @@ class FromBinder {
       plan = add_condition(frame, std::move(plan), bind_condition(frame, (*on)[0], {"ON"}),
                            left_width);
     }
-    if (keeps_left_columns(type) && keeps_right_columns(type))
-      return {std::move(plan), std::move(both)};
+    if (returns_left(type) && returns_right(type)) return {std::move(plan), std::move(both)};
     const std::span<const ScopeColumn> columns = both.columns();
     Scope kept;
     for (const ScopeColumn& column :
-         keeps_left_columns(type) ? columns.first(left_width) : columns.subspan(left_width)) {
+         returns_left(type) ? columns.first(left_width) : columns.subspan(left_width)) {
       kept.add(column);
     }
     return {std::move(plan), std::move(kept)};
@@ -174,7 +160,7 @@ class FromBinder {
                            "a subquery that reads both inputs of a FULL join is not supported");
         }
         if (!can_be_dependent(join.type)) {
-          join.type = mirrored(join.type);
+          join.type = mirrored(join.type).value_or(join.type);
           std::swap(plan->inputs[0], plan->inputs[1]);
           std::swap(left, right);
         }
@@ -198,8 +184,8 @@ class FromBinder {
   }
 
   // Gives the join the equalities of USING. Those columns come first, once each.
-  static Scope merge_columns(logical::Join& join, const Scope& left, const Scope& right,
-                             const Node& names) {
+  Scope merge_columns(logical::Join& join, const Scope& left, const Scope& right,
+                      const Node& names) const {
     Scope scope;
     absl::flat_hash_set<const ScopeColumn*> merged;
     for (const Node& name : names.children) {
@@ -217,7 +203,9 @@ class FromBinder {
       };
       const ScopeColumn* first = take(left, "left");
       const std::vector<ExprPtr> values = {first->value, take(right, "right")->value};
-      join.conjuncts.push_back(typing::operation(ExprKind::kEqual, values, name.span));
+      std::vector<ExprPtr> keys = values;
+      pad_for_comparison(context_, keys);
+      join.conjuncts.push_back(typing::operation(ExprKind::kEqual, keys, name.span));
       scope.add({first->name, join.type == JoinType::kFullOuter
                                   ? typing::operation(ExprKind::kCoalesce, values, name.span)
                                   : values[can_be_dependent(join.type) ? 0 : 1]});
@@ -229,8 +217,8 @@ class FromBinder {
         scope.add(std::move(copy));
       }
     };
-    if (keeps_left_columns(join.type)) add_side(left);
-    if (keeps_right_columns(join.type)) add_side(right);
+    if (returns_left(join.type)) add_side(left);
+    if (returns_right(join.type)) add_side(right);
     return scope;
   }
 

@@ -176,7 +176,8 @@ class SetsPlanner {
     std::vector<std::pair<ExprPtr, ExprPtr>> key_or_null;
     for (const ColumnId key : grouping_.keys) {
       const logical::ColumnInfo info = context_.query().columns[key];
-      expand.columns.push_back(context_.add_column(info.type, info.name, info.relation));
+      expand.columns.push_back(
+          context_.add_column(context_.declared_type(key), info.name, info.relation));
       key_or_null.emplace_back(context_.reference(key), make_literal(Value::null(info.type)));
     }
     expand.columns.push_back(context_.add_column(TypeId::kInt, "grouping_set"));

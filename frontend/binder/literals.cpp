@@ -14,8 +14,10 @@
 
 #include "frontend/syntax/time_unit.h"
 #include "runtime/base/diagnostic.h"
+#include "runtime/functions/coercion.h"
 #include "runtime/functions/typing.h"
 #include "runtime/types/text_form.h"
+#include "runtime/types/type_name.h"
 
 namespace sqlc::binder {
 namespace {
@@ -28,7 +30,7 @@ using enum TypeId;
 struct TypeName {
   std::string_view name;
   TypeId id;
-  size_t most_arguments = 0;  // Only those of a decimal matter.
+  size_t most_arguments = 0;  // Only those of decimals and strings matter.
 };
 
 constexpr auto kTypeNames = std::to_array<TypeName>({
@@ -60,8 +62,7 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"timestamp_ntz", kTimestamp},
     {"timestamp_ltz", kTimestamp},
     {"datetime", kTimestamp, 1},
-    {"interval year to month", kMonthInterval},
-    {"interval day to second", kDayInterval},
+
 });
 
 struct RefusedType {
@@ -113,6 +114,21 @@ Type bind_decimal(const Node& type) {
   return Type::decimal(precision, has_scale ? read_digit_count(type[1], 0, precision, "scale") : 0);
 }
 
+Type bind_string(const Node& type) {
+  if (type.children.empty()) return kString;
+  int32_t characters = 0;
+  if (!absl::SimpleAtoi(type[0].text, &characters) || characters < 0) {
+    throw Diagnostic(ErrorKind::kBind, type[0].span, "a length must be from 0 to {}", INT32_MAX);
+  }
+  return Type::string_of({static_cast<uint32_t>(characters), type.text != "varchar"});
+}
+
+Type bind_interval_type(const Node& type) {
+  if (const std::optional<Type> named = type_named(type.text)) return *named;
+  throw Diagnostic(ErrorKind::kBind, type.span, "no type named '{}'", type.text)
+      .advise("the fields run from YEAR to MONTH, or from DAY through HOUR and MINUTE to SECOND");
+}
+
 Value read_typed_literal(const Node& literal) {
   if (literal[0].text == "x") {
     std::string bytes;
@@ -123,8 +139,9 @@ Value read_typed_literal(const Node& literal) {
   }
   const Type type = bind_type(literal[0]);
   if (type.is_decimal()) return typing::number(literal.text + "BD", literal.span)->value();
-  if (const std::optional<Scalar> value = parse_text_form(literal.text, type))
-    return {type, *value};
+  const std::string_view text =
+      literal[0].text == "timestamp_ntz" ? without_time_zone(literal.text) : literal.text;
+  if (const std::optional<Scalar> value = parse_text_form(text, type)) return {type, *value};
   throw Diagnostic(ErrorKind::kBind, literal.span, "this is not a valid {}", type);
 }
 
@@ -142,30 +159,27 @@ class IntervalReader {
 
   // '1 02:03' DAY TO MINUTE
   void add_fields(std::string_view text, const TimeUnit& first, const TimeUnit& last) {
-    const bool negative = text.starts_with('-');
-    if (negative || text.starts_with('+')) text.remove_prefix(1);
-    const std::vector<std::string_view> fields = absl::StrSplit(text, absl::ByAnyChar("-: "));
-    if (&first < &unit("year") || &last <= &first || &last - &first + 1 != std::ssize(fields))
-      fail();
-    for (size_t i = 0; i < fields.size(); ++i) {
-      const Int128 before = total_;
-      add(fields[i], (&first)[i]);
-      if (i > 0 && total_ - before >= (&first)[i - 1].length) fail();
-    }
-    if (negative) total_ = -total_;
+    const bool are_fields = first.is_field() && last.is_field() && first.field < last.field &&
+                            first.type().id() == last.type().id();
+    if (!are_fields) fail();
+    type_ = Type::interval(first.field, last.field);
+    const std::optional<Scalar> value = parse_text_form(text, type_);
+    if (!value) fail();
+    total_ = value->integer;
   }
 
   void add(std::string_view count, const TimeUnit& of) {
-    if (type_ != kNull && type_ != of.interval) {
+    const std::optional<Type> wider = typing::wider_type(type_, of.type());
+    if (!wider) {
       throw Diagnostic(ErrorKind::kBind, span_, "an interval cannot mix months with days or times")
           .advise("add two intervals one after the other");
     }
-    type_ = of.interval;
+    type_ = *wider;
     // Only seconds may have a fraction, so that the count at scale 6 is their microseconds.
     const bool is_seconds = of.name == "second";
     const auto value = parse_text_form(count, is_seconds ? Type::decimal(19, 6) : Type(kBigInt));
     if (!value) fail();
-    total_ += value->integer * (is_seconds ? 1 : of.length);
+    total_ += value->integer * (is_seconds ? 1 : of.length());
     if (!type_.range().contains(total_)) {
       throw Diagnostic(ErrorKind::kBind, span_, "this interval is too long");
     }
@@ -209,11 +223,13 @@ Value read_interval(const Node& interval) {
 }  // namespace
 
 Type bind_type(const Node& type) {
+  if (type.text.starts_with("interval ")) return bind_interval_type(type);
   const auto* known = std::ranges::find(kTypeNames, type.text, &TypeName::name);
   if (known == kTypeNames.end()) report_unknown_type(type);
   if (type.children.size() > known->most_arguments) {
     throw Diagnostic(ErrorKind::kBind, type.span, "too many arguments for the type {}", type.text);
   }
+  if (known->id == kString) return bind_string(type);
   return known->id == kDecimal ? bind_decimal(type) : known->id;
 }
 
@@ -236,9 +252,13 @@ ExprPtr bind_literal(const Node& literal) {
   }
 }
 
-ExprPtr unit_interval(const Node& unit) {
+ExprPtr interval_of(const ExprPtr& count, const Node& unit, Span span) {
   const TimeUnit& found = *syntax::find_time_unit(unit.text);
-  return make_literal(Value::integer(found.interval, found.length), unit.span);
+  const ExprPtr one = make_literal(Value::integer(found.type(), found.length()), unit.span);
+  const ExprPtr product = typing::operation(ExprKind::kMultiply, {one, count}, span);
+  // A fraction of a unit needs the fields below it.
+  if (!count->type.is_integer()) return product;
+  return typing::cast(found.is_field() ? count : product, found.type(), span);
 }
 
 }  // namespace sqlc::binder

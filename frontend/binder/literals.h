@@ -11,7 +11,7 @@ Type bind_type(const syntax::Node& type);
 // For a Null, Boolean, Number, String, TypedLiteral, or an Interval of literals.
 ExprPtr bind_literal(const syntax::Node& literal);
 
-// The interval of one such unit as a Name node has.
-ExprPtr unit_interval(const syntax::Node& unit);
+// INTERVAL (count) unit, where the unit is a Name node.
+ExprPtr interval_of(const ExprPtr& count, const syntax::Node& unit, Span span);
 
 }  // namespace sqlc::binder

@@ -83,7 +83,7 @@ void PlanBuilder::add_deferred(ColumnId column, Deferred deferred) {
 ColumnId PlanBuilder::define(const ExprPtr& value, std::string name) {
   if (value->is_column() && own_.contains(value->column())) return value->column();
   if (const auto found = defined_.find(value); found != defined_.end()) return found->second;
-  const ColumnId column = context_.add_column(value->type, std::move(name));
+  const ColumnId column = context_.add_column(context_.declared_type(*value), std::move(name));
   add_deferred(column, value);
   if (is_deterministic(*value)) {
     defined_.emplace(value, column);
@@ -209,7 +209,7 @@ void PlanBuilder::add_assignment(ColumnId column, ExprPtr value) {
 }
 
 ColumnId PlanBuilder::assign(ExprPtr value) {
-  const ColumnId column = context_.add_column(value->type);
+  const ColumnId column = context_.add_column(context_.declared_type(*value));
   add_assignment(column, std::move(value));
   provide(column);
   return column;

@@ -71,10 +71,6 @@ class PlanBuilder {
   };
   using Deferred = std::variant<ExprPtr, Subquery, Reserved>;
 
-  struct ByStructure {
-    size_t operator()(const ExprPtr& expr) const { return hash_expr(*expr); }
-    bool operator()(const ExprPtr& a, const ExprPtr& b) const { return same_expr(*a, *b); }
-  };
   using ColumnsByValue = absl::flat_hash_map<ExprPtr, ColumnId, ByStructure, ByStructure>;
 
   void add_deferred(ColumnId column, Deferred deferred);

@@ -6,6 +6,7 @@
 #include "frontend/binder/ctes.h"
 #include "frontend/binder/expressions.h"
 #include "frontend/binder/from.h"
+#include "frontend/binder/lengths.h"
 #include "frontend/binder/select.h"
 #include "frontend/binder/set_operations.h"
 #include "runtime/expression/evaluator.h"
@@ -61,7 +62,7 @@ class ValuesBinder {
     for (const Node& cell : cells_of(row)) {
       ExprPtr value = bind_expression(frame_, cell);
       if (!targets_.empty())
-        value = typing::assign(std::move(value), targets_[cells_.size()], cell.span);
+        value = fit_column(std::move(value), targets_[cells_.size()], cell.span);
       cells_.push_back(std::move(value));
     }
     if (std::ranges::any_of(cells_, [](const ExprPtr& cell) {
@@ -146,7 +147,7 @@ void check_inserted_parameters(const BoundQuery& rows, std::span<const Type> typ
         const ExprPtr& value = found->value;
         if (value->is_column()) return self(node, value->column(), type);
         if (!value->is_parameter()) return;
-        const ExprPtr stored = typing::assign(value, type, value->span);
+        const ExprPtr stored = fit_column(value, type, value->span);
         if (!reads_open_parameter(*stored)) evaluate_constant(*stored);
         return;
       }
@@ -210,7 +211,7 @@ BoundQuery bind_inserted_rows(Context& context, const Node& query, std::span<con
   }
   BoundQuery rows = bind_query(context, {}, query);
   if (!context.query().parameters.empty()) check_inserted_parameters(rows, types);
-  convert(context, rows, types, typing::assign, query.span);
+  convert(context, rows, types, fit_column, query.span);
   return rows;
 }
 

@@ -6,6 +6,7 @@
 #include "frontend/binder/from.h"
 #include "frontend/binder/grouping.h"
 #include "frontend/binder/windows.h"
+#include "frontend/syntax/hint_comment.h"
 
 namespace sqlc::binder {
 namespace {
@@ -93,13 +94,27 @@ std::vector<const ScopeColumn*> expand_star(const Scope& scope, const Node& item
   return columns;
 }
 
+// A hint must not change a result, and so not the names of its columns either.
+std::string text_without_hints(Context& context, Span span) {
+  syntax::TextEdits edits;
+  if (span.text().contains("/*+") || span.text().contains('[')) {
+    for (const WrittenHint& hint : context.query().hints) {
+      if (hint.span.source == span.source && span.begin < hint.span.begin &&
+          hint.span.end < span.end) {
+        erase_comment_of(hint, edits);
+      }
+    }
+  }
+  return edits.apply(span);
+}
+
 // Without an alias, a column or a cast of one keeps its name, and any other value takes its text.
-std::string name_of(const Context& context, const Node& item) {
+std::string name_of(Context& context, const Node& item) {
   if (const Node* alias = item.find(Kind::kAlias)) return alias->text;
   const Node& value = reading_of(context, item[0]);
   const Node& named = value.kind == Kind::kCast ? reading_of(context, value[0]) : value;
   if (named.kind == Kind::kColumn) return named.children.back().text;
-  return value.kind == Kind::kString ? value.text : std::string(value.span.text());
+  return value.kind == Kind::kString ? value.text : text_without_hints(context, value.span);
 }
 
 // The outputs, and for each a reference that tells errors where it was written.

@@ -8,6 +8,20 @@
 namespace sqlc::binder {
 namespace {
 
+ExprPtr cast_implicitly(ExprPtr value, Type type, Span span) {
+  return typing::cast(std::move(value), type, span);
+}
+
+// Of a column whose types are unified. It keeps a length that all operands declare.
+Type shared_type(const Context& context, std::span<const BoundQuery> operands, size_t column) {
+  const Type type = context.declared_type(operands.front().outputs[column].id);
+  const auto agrees = [&](const BoundQuery& operand) {
+    return context.declared_type(operand.outputs[column].id).declared_length() ==
+           type.declared_length();
+  };
+  return std::ranges::all_of(operands, agrees) ? type : type.without_length();
+}
+
 void unify_types(Context& context, std::vector<BoundQuery>& operands, Span span) {
   std::vector<Type> common;
   std::vector<Type> types(operands.size());
@@ -79,7 +93,7 @@ BoundQuery union_all(Context& context, std::vector<BoundQuery> operands, Span sp
   BoundQuery result{make_node(logical::UnionAll{}), operands.front().outputs};
   auto& op = *result.plan->as<logical::UnionAll>();
   for (OutputColumn& output : result.outputs) {
-    output.id = context.add_column(context.type_of(output.id), output.name);
+    output.id = context.add_column(shared_type(context, operands, op.columns.size()), output.name);
     op.columns.push_back(output.id);
   }
   for (BoundQuery& operand : operands) {
@@ -89,17 +103,15 @@ BoundQuery union_all(Context& context, std::vector<BoundQuery> operands, Span sp
   return result;
 }
 
-ExprPtr cast_implicitly(ExprPtr value, Type type, Span span) {
-  return typing::cast(std::move(value), type, span);
-}
-
 void convert(Context& context, BoundQuery& query, std::span<const Type> types,
              Conversion conversion, Span span) {
   check_width(query.outputs.size(), types.size(), span);
   logical::Map casts;
   for (size_t i = 0; i < types.size(); ++i) {
     OutputColumn& output = query.outputs[i];
-    if (context.type_of(output.id) == types[i]) continue;
+    const Type present = context.declared_type(output.id);
+    const std::optional<DeclaredLength> length = types[i].declared_length();
+    if (present == types[i] && (!length || length == present.declared_length())) continue;
     ExprPtr value = conversion(context.reference(output.id, span), types[i], span);
     output.id = context.add_column(types[i], output.name);
     casts.assignments.push_back({output.id, std::move(value)});

@@ -13,9 +13,8 @@ BoundQuery bind_set_operation(Context& context, Environment environment, const N
 // Gives the operands their common types. One operand alone is returned as it is.
 BoundQuery union_all(Context& context, std::vector<BoundQuery> operands, Span span);
 
-// How a value gets another type: typing::assign, or cast_implicitly.
+// How a value gets another type, such as typing::assign.
 using Conversion = ExprPtr (*)(ExprPtr, Type, Span);
-ExprPtr cast_implicitly(ExprPtr value, Type type, Span span);
 
 // Gives the outputs these types. It is an error if there are not as many.
 void convert(Context& context, BoundQuery& query, std::span<const Type> types,

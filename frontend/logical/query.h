@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "frontend/hints/hint.h"
 #include "frontend/logical/plan.h"
+#include "frontend/syntax/hint.h"
 
 namespace sqlc::logical {
 

@@ -221,8 +221,9 @@ Node TreeBuilder::build(P::IntervalContext* ctx) {
 Node TreeBuilder::build(P::TypeContext* ctx) {
   Node type(Kind::kType, span(ctx), absl::AsciiStrToLower(span(ctx->start).text()));
   if (ctx->PRECISION()) type.text += " precision";
-  if (auto* unit = ctx->TIME_UNIT(0)) {
-    type.text = Type(syntax::find_time_unit(span(unit).text())->interval).name();
+  for (auto* unit : ctx->TIME_UNIT()) {
+    type.text += unit == ctx->TIME_UNIT(0) ? " " : " to ";
+    type.text += syntax::find_time_unit(span(unit).text())->name;
   }
   for (auto* number : ctx->NUMBER()) type.add(make_literal(token(number->getSymbol())));
   return type;

@@ -4,32 +4,27 @@
 
 #include <utility>
 
-#include "frontend/syntax/position.h"
+#include "frontend/syntax/names.h"
 
 namespace sqlc {
-namespace {
-
-bool is_word_byte(unsigned char c) { return absl::ascii_isalnum(c) || c == '_' || c >= 0x80; }
-
-}  // namespace
 
 StatementSplitter::StatementSplitter(std::string source_name, uint32_t line, uint32_t column)
-    : current_{std::move(source_name), "", line, column}, line_(line), column_(column) {}
+    : current_{std::move(source_name), "", line, column}, position_{line, column} {}
 
 void StatementSplitter::feed(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   for (const char c : text) {
     if (current_.text.empty()) {
-      current_.first_line = line_;
-      current_.first_column = column_;
+      current_.first_line = position_.line;
+      current_.first_column = position_.column;
     }
     if (!current_.text.empty() || !absl::ascii_isspace(c)) {
       current_.text.push_back(c);
       scan(c);
     }
-    syntax::advance(line_, column_, c);
+    position_.move_past({&c, 1});
     if (current_.text == kByteOrderMark) {
-      column_ = current_.first_column;
+      position_.column = current_.first_column;
       code_bytes_ = 0;
       end_statement();
     }
@@ -74,7 +69,7 @@ void StatementSplitter::scan(char c) {
 
 void StatementSplitter::scan_code(char previous, char c) {
   const bool follows_raw_prefix = word_bytes_ == 1 && absl::ascii_tolower(previous) == 'r';
-  word_bytes_ = is_word_byte(c) ? word_bytes_ + 1 : 0;
+  word_bytes_ = syntax::is_word_byte(c) ? word_bytes_ + 1 : 0;
   if (c == ';') {
     current_.text.pop_back();
     end_statement();

@@ -35,8 +35,7 @@ class StatementSplitter {
 
   std::deque<std::shared_ptr<const Source>> ready_;
   Source current_;
-  uint32_t line_;
-  uint32_t column_;
+  TextPosition position_;
 
   State state_ = State::kCode;
   char previous_ = 0;  // The last byte, if it can pair with the next one.

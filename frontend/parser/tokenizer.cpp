@@ -12,7 +12,7 @@
 #include <span>
 #include <utility>
 
-#include "frontend/hints/comment.h"
+#include "frontend/syntax/hint_comment.h"
 #include "frontend/syntax/limits.h"
 #include "frontend/syntax/time_unit.h"
 #include "frontend/syntax/variable.h"

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/hints/hint.h"
+#include "frontend/syntax/hint.h"
 #include "frontend/syntax/tree.h"
 #include "runtime/base/source.h"
 

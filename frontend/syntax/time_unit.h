@@ -12,22 +12,27 @@ namespace sqlc::syntax {
 
 struct TimeUnit {
   std::string_view name;
-  TypeId interval;
-  int64_t length;  // In what that type of interval counts.
+  TimeField field;  // The one that it is counted in.
+  int64_t times = 1;
+  int64_t divisor = 1;
+
+  Type type() const { return Type::interval(field, field); }
+  // In what that type counts.
+  int64_t length() const { return length_of(field) * times / divisor; }
+  bool is_field() const { return times == divisor; }
 };
 
 inline constexpr auto kTimeUnits = std::to_array<TimeUnit>({
-    {"quarter", TypeId::kMonthInterval, 3},
-    {"week", TypeId::kDayInterval, 604'800'000'000},
-    {"millisecond", TypeId::kDayInterval, 1'000},
-    {"microsecond", TypeId::kDayInterval, 1},
-    // The fields of YEAR TO MONTH and DAY TO SECOND, in order.
-    {"year", TypeId::kMonthInterval, 12},
-    {"month", TypeId::kMonthInterval, 1},
-    {"day", TypeId::kDayInterval, 86'400'000'000},
-    {"hour", TypeId::kDayInterval, 3'600'000'000},
-    {"minute", TypeId::kDayInterval, 60'000'000},
-    {"second", TypeId::kDayInterval, 1'000'000},
+    {"year", TimeField::kYear},
+    {"quarter", TimeField::kMonth, 3},
+    {"month", TimeField::kMonth},
+    {"week", TimeField::kDay, 7},
+    {"day", TimeField::kDay},
+    {"hour", TimeField::kHour},
+    {"minute", TimeField::kMinute},
+    {"second", TimeField::kSecond},
+    {"millisecond", TimeField::kSecond, 1, 1'000},
+    {"microsecond", TimeField::kSecond, 1, 1'000'000},
 });
 
 // Accepts any case, and the plural. Null for another word.

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "frontend/hints/hint.h"
+#include "frontend/syntax/hint.h"
 #include "runtime/base/source.h"
 
 // The syntax tree. All nodes have one form, so printing, searching and the depth limit are each

@@ -1,11 +1,11 @@
 #include "optimizer/advice/advisor.h"
 
 #include <absl/container/node_hash_map.h>
+#include <absl/strings/ascii.h>
 
 #include <algorithm>
 #include <ranges>
 
-#include "frontend/syntax/position.h"
 #include "optimizer/advice/rule.h"
 
 namespace sqlc::advice {
@@ -29,26 +29,15 @@ struct RuleAdvice {
   Advice advice;
 };
 
-// A Diagnostic reads its source from the start, so it gets only what is near the place.
-std::string excerpt_of(std::string_view script, std::string_view place) {
-  constexpr size_t kReach = 100;
-  const size_t begin = place.data() - script.data();
-  const size_t from = begin - std::min(begin, kReach);
-  const Source near{"", std::string(script.substr(from, begin - from + kReach))};
-  const Span span{&near, static_cast<uint32_t>(begin - from),
-                  static_cast<uint32_t>(std::min(begin - from + place.size(), near.text.size()))};
-  const std::string rendered = Diagnostic(ErrorKind::kSyntax, span, "").render();
-  return rendered.substr(rendered.find('\n') + 1);
-}
-
 // Finds the positions of all the places in one pass over the script.
 std::vector<Finding> locate(std::vector<RuleAdvice> all, const std::string& file,
                             std::string_view script) {
   std::ranges::stable_sort(all, {}, [](const RuleAdvice& one) { return one.advice.place.data(); });
   std::vector<Finding> findings(all.size());
-  std::vector<std::pair<const char*, Position*>> wanted;
+  std::vector<std::pair<const char*, TextPosition*>> wanted;
   for (auto&& [one, finding] : std::views::zip(all, findings)) {
     auto& [place, message, fix, edits] = one.advice;
+    const size_t begin = place.data() - script.data();
     finding = {file,
                {},
                {},
@@ -57,23 +46,51 @@ std::vector<Finding> locate(std::vector<RuleAdvice> all, const std::string& file
                one.rule->reason,
                std::move(fix),
                !edits.empty(),
-               excerpt_of(script, place)};
+               excerpt(script, begin, begin + place.size())};
     wanted.emplace_back(place.data(), &finding.begin);
     wanted.emplace_back(place.data() + place.size(), &finding.end);
   }
   std::ranges::sort(wanted);
-  Position position;
+  TextPosition position;
   const char* at = script.data() + (script.starts_with("\uFEFF") ? 3 : 0);
   for (const auto& [target, result] : wanted) {
-    for (; at < target; ++at) syntax::advance(position.line, position.column, *at);
+    if (at < target) position.move_past({std::exchange(at, target), target});
     *result = position;
   }
   return findings;
 }
 
+// The select items without an alias, whose text is the name of a column that others can see.
+class TextsThatAreNames {
+ public:
+  explicit TextsThatAreNames(const Model& model) {
+    std::vector<std::string_view> all;
+    for (const Block& block : model.blocks) {
+      if (block.use > Use::kRelation) continue;
+      for (const Node& item : block.items()) {
+        if (item.find(Kind::kAlias) == nullptr) all.push_back(model.text(item));
+      }
+    }
+    std::ranges::sort(all, {}, start);
+    for (const std::string_view text : all) {
+      if (texts_.empty() || start(text) >= texts_.back().end()) texts_.push_back(text);
+    }
+  }
+
+  bool would_change(const Edit& edit) const {
+    const auto after = std::ranges::upper_bound(texts_, start(edit.place), {}, start);
+    return after != texts_.begin() && edit.place.begin() < after[-1].end();
+  }
+
+ private:
+  static const char* start(std::string_view text) { return text.data(); }
+
+  std::vector<std::string_view> texts_;  // In order, without those inside another.
+};
+
 // Users' text in a message must not break its line, or steer a terminal.
 std::string on_one_line(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
   return text;
 }
 
@@ -108,6 +125,8 @@ class Advisor::State {
  private:
   std::vector<RuleAdvice> check(const Model& model) {
     std::vector<RuleAdvice> found;
+    const TextsThatAreNames names(model);
+    const auto renames = [&](const Edit& edit) { return names.would_change(edit); };
     for (const Rule* rule : rules_) {
       if (rule->needs == Needs::kAllClauses && !model.reading.complete) continue;
       Report report(said_[rule]);
@@ -116,6 +135,11 @@ class Advisor::State {
           !model.statement.doubtful && (model.reading.exact || rule->needs == Needs::kOnlyWords);
       for (Advice& advice : report.advice) {
         if (!may_edit) advice.edits.clear();
+        // What mends words mends a statement that could not run, and so had no names.
+        if (rule->needs != Needs::kOnlyWords && std::ranges::any_of(advice.edits, renames)) {
+          advice.edits.clear();
+          advice.fix += ". First give its column an alias, since this text is the column's name";
+        }
         found.push_back({rule, std::move(advice)});
       }
     }

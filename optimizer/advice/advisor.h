@@ -11,16 +11,10 @@
 
 namespace sqlc::advice {
 
-// Both count from 1, and a column counts characters.
-struct Position {
-  uint32_t line = 1;
-  uint32_t column = 1;
-};
-
 struct Finding {
   std::string file;
-  Position begin;
-  Position end;  // Just after its last character.
+  TextPosition begin;
+  TextPosition end;  // Just after its last character.
   std::string_view rule;
   std::string message;
   std::string_view reason;

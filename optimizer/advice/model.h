@@ -141,6 +141,8 @@ class Model {
   absl::flat_hash_map<const Node*, Block*> blocks_by_select_;
 };
 
+// The SELECT, VALUES or set operation within any parentheses.
+const Node& body_of(const Node& query);
 // The name of an item's output in lower case, or Hive's `_c0` if it has none.
 std::string output_name(const Node& item, size_t position);
 

@@ -1,14 +1,10 @@
 #include "optimizer/advice/reading.h"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
-
 #include <algorithm>
 #include <array>
 #include <memory>
 
 #include "frontend/parser/parser.h"
-#include "frontend/syntax/position.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc::advice {
@@ -300,29 +296,14 @@ std::string_view Fragment::place(Span span) const {
 
 Reading read_statement(const StatementText& statement) { return Reader(statement).run(); }
 
-// A Diagnostic keeps its place only as text: ":LINE:COLUMN: message", the excerpt, and the carets
-// with the advice after them.
 Failure failure_of(const Diagnostic& error, const Fragment& fragment) {
-  const std::string rendered = error.render();
-  const std::array<std::string_view, 3> fields = absl::StrSplit(rendered, ':');
-  std::pair<uint32_t, uint32_t> wanted;
-  if (!fields[0].empty() || !absl::SimpleAtoi(fields[1], &wanted.first) ||
-      !absl::SimpleAtoi(fields[2], &wanted.second)) {
-    return {fragment.written, error.what()};
-  }
-  const std::string_view text = fragment.tree.source->text;
-  uint32_t begin = 0;
-  for (std::pair<uint32_t, uint32_t> at{1, 1};
-       begin < text.size() && (at < wanted || !utf8::starts_character(text[begin])); ++begin) {
-    syntax::advance(at.first, at.second, text[begin]);
-  }
-  const std::string_view carets = std::string_view(rendered).substr(rendered.rfind('\n') + 1);
-  const size_t first = std::min(carets.find('^'), carets.size());
-  const size_t last = std::min(carets.find(' ', first), carets.size());
-  const auto size = static_cast<uint32_t>(
-      utf8::prefix(text.substr(begin), static_cast<int64_t>(last - first)).size());
-  return {fragment.place({nullptr, begin, begin + size}), error.what(),
-          std::string(carets.substr(std::min(last + 1, carets.size())))};
+  const std::optional<Diagnostic::Place>& place = error.place();
+  // The source of a view has a name, and that of a fragment has none.
+  if (!place || !place->source_name.empty()) return {fragment.written, error.what()};
+  const std::string_view rest = std::string_view(fragment.tree.source->text).substr(place->begin);
+  const auto least_end = static_cast<uint32_t>(place->begin + utf8::prefix(rest, 1).size());
+  return {fragment.place({nullptr, place->begin, std::max(place->end, least_end)}), error.what(),
+          error.advice()};
 }
 
 }  // namespace sqlc::advice

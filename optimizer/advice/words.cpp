@@ -8,6 +8,8 @@
 #include <array>
 #include <optional>
 
+#include "frontend/syntax/names.h"
+
 namespace sqlc::advice {
 namespace {
 
@@ -36,7 +38,7 @@ bool is_left_quote(std::string_view text) {
   return text.starts_with("\u2018") || text.starts_with("\u201C");
 }
 
-bool is_word_byte(unsigned char c) { return absl::ascii_isalnum(c) || c == '_' || c >= 0x80; }
+using syntax::is_word_byte;
 
 class Scanner {
  public:

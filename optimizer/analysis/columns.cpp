@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "runtime/base/overloaded.h"
 
 namespace sqlc::logical {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/logical/join_types.h"
 #include "optimizer/analysis/columns.h"
-#include "optimizer/analysis/join_types.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/expression/evaluator.h"
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "optimizer/explain/styles.h"
 
 namespace sqlc::explaining {

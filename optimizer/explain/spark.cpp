@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "optimizer/explain/styles.h"
 #include "optimizer/physical/subplan.h"
 

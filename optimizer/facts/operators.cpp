@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "optimizer/facts/ranges.h"
 
 namespace sqlc {

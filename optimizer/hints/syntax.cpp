@@ -77,14 +77,29 @@ class Parser {
   Parser(std::vector<Token> tokens, size_t hint, Verdicts& verdicts)
       : tokens_(std::move(tokens)), hint_(hint), verdicts_(verdicts) {}
 
+  // A hint that is read in a way of its own.
+  struct Grammar {
+    std::string_view name;
+    ParsedHint (*parse)(Parser&);
+  };
+
+  static std::span<const Grammar> grammars() {
+    static constexpr auto kGrammars = std::to_array<Grammar>({
+        {"LEADING", read<&Parser::leading>},
+        {"ORDERED", read<&Parser::ordered>},
+        {"SET_VAR", read<&Parser::set_var>},
+        {"ROWS", read<&Parser::rows>},
+        {"QB_NAME", read<&Parser::block_name>},
+    });
+    return kGrammars;
+  }
+
   ParsedHint parse() {
     require(peek().kind == Token::Kind::kWord);
     name_ = absl::AsciiStrToUpper(take().text);
-    if (name_ == "LEADING") return leading();
-    if (name_ == "ORDERED") return ordered();
-    if (name_ == "SET_VAR") return set_var();
-    if (name_ == "ROWS") return rows();
-    if (name_ == "QB_NAME") return block_name();
+    for (const Grammar& known : grammars()) {
+      if (name_ == known.name) return known.parse(*this);
+    }
     for (const MethodName& known : kMethodNames) {
       if (name_ == known.name) return method(known);
     }
@@ -95,6 +110,11 @@ class Parser {
   }
 
  private:
+  template <auto Arguments>
+  static ParsedHint read(Parser& parser) {
+    return (parser.*Arguments)();
+  }
+
   static void require(bool condition) {
     if (!condition) throw Unreadable{};
   }
@@ -328,7 +348,8 @@ class Parser {
 }  // namespace
 
 std::vector<std::string> hint_names() {
-  std::vector<std::string> names = {"LEADING", "ORDERED", "SET_VAR", "ROWS", "QB_NAME"};
+  std::vector<std::string> names;
+  for (const Parser::Grammar& known : Parser::grammars()) names.emplace_back(known.name);
   for (const MethodName& known : kMethodNames) names.emplace_back(known.name);
   for (const PartitioningName& known : kPartitioningNames) names.emplace_back(known.name);
   return names;

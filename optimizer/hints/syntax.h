@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "frontend/hints/hint.h"
+#include "frontend/syntax/hint.h"
 #include "optimizer/hints/directives.h"
 
 // Hints as their grammar reads them, before any name is looked up.

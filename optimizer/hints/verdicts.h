@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/hints/hint.h"
+#include "frontend/syntax/hint.h"
 #include "optimizer/hints/hint_log.h"
 
 namespace sqlc::hints {

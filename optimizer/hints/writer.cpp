@@ -3,12 +3,13 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
 
+#include "frontend/syntax/hint_comment.h"
+#include "frontend/syntax/names.h"
 #include "optimizer/hints/tokens.h"
 
 namespace sqlc::hints {
@@ -32,7 +33,7 @@ std::string quoted_if_needed(const std::string& name) {
   const std::vector<Token> tokens = tokenize(name);
   const bool plain = tokens[0].kind == Token::Kind::kWord && tokens[0].text == name &&
                      !tokens[0].is("shuffle") && !tokens[0].is("broadcast");
-  return plain ? name : "`" + absl::StrReplaceAll(name, {{"`", "``"}}) + "`";
+  return plain ? name : syntax::in_backticks(name);
 }
 
 std::string spell(const PinnedTree& tree, absl::FunctionRef<std::string(Target)> name_of) {
@@ -144,28 +145,6 @@ syntax::TextEdits Writer::edits() const {
     if (written_[hint].span.source == source_.get()) erase_comment_of(written_[hint], edits);
   }
   return edits;
-}
-
-// Or its brackets. The space before it goes too if one follows, and its line if it has its own.
-void Writer::erase_comment_of(const WrittenHint& hint, syntax::TextEdits& edits) const {
-  const std::string& text = source_->text;
-  const size_t opener = text.find_last_not_of(" \t\r\n", hint.span.begin - 1);
-  const bool bracketed = hint.place == WrittenHint::Place::kJoin && text[opener] == '[';
-  size_t begin = bracketed ? opener : text.rfind("/*+", opener);
-  const size_t end =
-      bracketed ? text.find(']', hint.span.end) + 1 : text.find("*/", hint.span.end) + 2;
-  const bool space_before = begin == 0 || absl::ascii_isspace(text[begin - 1]);
-  const bool space_after = end == text.size() || absl::ascii_isspace(text[end]);
-  if (begin > 0 && space_before && space_after) {
-    const size_t before = text.find_last_not_of(" \t", begin - 1);
-    if (text[end] == '\n' && before != std::string::npos && text[before] == '\n') {
-      begin = before;
-    } else if (text[begin - 1] == ' ') {
-      --begin;
-    }
-  }
-  edits.replace({source_.get(), static_cast<uint32_t>(begin), static_cast<uint32_t>(end)},
-                space_before || space_after ? "" : " ");
 }
 
 }  // namespace sqlc::hints

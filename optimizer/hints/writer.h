@@ -56,7 +56,6 @@ class Writer {
   }
   std::string name_of(Target target);
   bool is_taken(const std::string& block_name) const;
-  void erase_comment_of(const WrittenHint& hint, syntax::TextEdits& edits) const;
 
   std::shared_ptr<const Source> source_;
   std::vector<logical::BlockInfo> blocks_;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 
 namespace sqlc::joins {
 namespace {

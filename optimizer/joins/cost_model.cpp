@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "optimizer/hints/directives.h"
 #include "optimizer/joins/unit_costs.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "runtime/expression/evaluator.h"
 
 namespace sqlc::joins {

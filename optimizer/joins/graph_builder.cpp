@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "frontend/logical/join_types.h"
 #include "optimizer/analysis/columns.h"
 #include "optimizer/analysis/conditions.h"
-#include "optimizer/analysis/join_types.h"
 #include "optimizer/joins/join_graph.h"
 #include "runtime/expression/evaluator.h"
 

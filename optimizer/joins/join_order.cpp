@@ -6,6 +6,7 @@
 
 #include "optimizer/joins/assembly.h"
 #include "optimizer/joins/eager_aggregation.h"
+#include "optimizer/joins/precedent.h"
 #include "optimizer/joins/study.h"
 #include "optimizer/joins/variants.h"
 #include "runtime/scheduler/activity.h"
@@ -165,6 +166,9 @@ class Planner {
         correct(set, {.factor = 0, .addend = rows}, leaves, unhinted, cardinality);
     }
     const JoinTree* tree = best_tree(leaves, marks, steering, search);
+    if (study_ != nullptr && study_->precedent != nullptr && !steering.has_order()) {
+      if (const JoinTree* same = study_->precedent->follow(graph, leaves, search)) tree = same;
+    }
     if (study_ != nullptr) tree = vary(number, *tree, leaves, unhinted);
 
     std::optional<logical::Aggregate> early;

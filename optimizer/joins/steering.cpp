@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 
 namespace sqlc::joins {
 namespace {

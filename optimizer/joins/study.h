@@ -11,6 +11,8 @@
 
 namespace sqlc::joins {
 
+class Precedent;
+
 // Lets a caller teach the join search real row counts, and see the trees near those that it picks.
 // While a query keeps all its markers, its graphs and their leaves have the same numbers under any
 // order hints.
@@ -32,6 +34,7 @@ struct Study {
 
   std::map<size_t, std::vector<Count>> counts;  // By graph. They replace the estimates.
   std::optional<Variant> chosen;                // It replaces its graph's best tree.
+  const Precedent* precedent = nullptr;         // Its trees replace the best, where they are legal.
   bool lists_variants = false;
 
   // The search fills these.

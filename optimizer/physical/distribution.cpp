@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 
 namespace sqlc::physical {
 namespace {

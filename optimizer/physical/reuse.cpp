@@ -54,7 +54,9 @@ class Signature {
   void put(ColumnId column) {
     put(positions_.try_emplace(column, positions_.size()).first->second);
   }
-  void put(Type type) { add(type.id(), type.precision(), type.scale()); }
+  void put(Type type) {
+    add(type.id(), type.precision(), type.scale(), type.first_field(), type.last_field());
+  }
   void put(const logical::ScanColumn& column) { add(column.id, column.index); }
   void put(const logical::Assignment& each) { add(each.value, each.column); }
   void put(const logical::SortKey& key) { add(key.column, key.descending, key.nulls_first); }

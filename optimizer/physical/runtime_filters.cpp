@@ -8,7 +8,7 @@
 #include <ranges>
 #include <utility>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "optimizer/joins/cluster_cost.h"
 #include "optimizer/physical/grouping.h"
 #include "optimizer/physical/joins.h"

@@ -17,7 +17,7 @@ ExprPtr input_of(const ExprPtr& filter, std::vector<ExprPtr> args) {
 void merge_calls(NodePtr& node, const ColumnTable& columns) {
   std::vector<AggregateCall>& calls = node->as<Aggregate>()->calls;
   if (calls.size() < 2) return;
-  absl::flat_hash_map<ExprPtr, std::vector<size_t>, ExprHash, ExprEqual> by_input;
+  absl::flat_hash_map<ExprPtr, std::vector<size_t>, ByStructure, ByStructure> by_input;
   std::vector<AggregateCall> kept;
   std::vector<Assignment> renames;
   for (AggregateCall& call : calls) {
@@ -211,7 +211,7 @@ class DistinctSplitter {
 
   ColumnTable& columns_;
   std::vector<Variant> variants_;
-  absl::flat_hash_map<ExprPtr, size_t, ExprHash, ExprEqual> by_input_;
+  absl::flat_hash_map<ExprPtr, size_t, ByStructure, ByStructure> by_input_;
   std::optional<ColumnId> tag_;
   Aggregate first_;
 };

@@ -4,10 +4,10 @@
 
 #include <vector>
 
+#include "frontend/logical/join_types.h"
 #include "frontend/logical/query.h"
 #include "optimizer/analysis/columns.h"
 #include "optimizer/analysis/conditions.h"
-#include "optimizer/analysis/join_types.h"
 
 // The small steps that rewrites are made of.
 namespace sqlc::rewrites {
@@ -42,14 +42,7 @@ bool is_true(const Expr& expr);
 // Keeps the first of equal deterministic expressions.
 void remove_repeats(std::vector<ExprPtr>& exprs);
 
-// For containers that compare expressions by structure.
-struct ExprHash {
-  size_t operator()(const ExprPtr& expr) const { return hash_expr(*expr); }
-};
-struct ExprEqual {
-  bool operator()(const ExprPtr& a, const ExprPtr& b) const { return same_expr(*a, *b); }
-};
-using ExprSet = absl::flat_hash_set<ExprPtr, ExprHash, ExprEqual>;
+using ExprSet = absl::flat_hash_set<ExprPtr, ByStructure, ByStructure>;
 
 // Prepares a call for a plan where its result is NULL when there are no rows. If its value over no
 // rows is another, the call gets a new result column, from which `repairs` computes the old one.

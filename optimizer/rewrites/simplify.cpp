@@ -110,6 +110,8 @@ ExprPtr simplify_node(const ExprPtr& node) {
     return simpler ? simpler : unwrapped;
   }
   switch (expr.kind) {
+    case ExprKind::kCast:
+      return expr.args[0]->type == expr.type ? expr.args[0] : nullptr;
     case ExprKind::kCase:
       return simplify_case(expr);
     case ExprKind::kCoalesce:

@@ -49,7 +49,7 @@ void merge_equalities(std::vector<ExprPtr>& operands) {
     std::vector<Value> values;
     bool merged = false;
   };
-  absl::flat_hash_map<ExprPtr, Alternatives, ExprHash, ExprEqual> by_subject;
+  absl::flat_hash_map<ExprPtr, Alternatives, ByStructure, ByStructure> by_subject;
   std::vector<ExprPtr> kept;
   for (ExprPtr& operand : operands) {
     const auto restriction = Restriction::of(*operand);

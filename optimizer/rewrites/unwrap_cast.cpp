@@ -5,11 +5,12 @@
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/restriction.h"
 #include "optimizer/rewrites/simplify.h"
+#include "runtime/types/calendar.h"
 
 namespace sqlc::rewrites {
 namespace {
 
-constexpr Int128 kMicrosPerDay = Int128{86'400} * 1'000'000;
+using calendar::kMicrosPerDay;
 // A DOUBLE holds every integer up to this.
 constexpr Int128 kExactInDouble = Int128{1} << 53U;
 

@@ -188,9 +188,12 @@ constexpr auto kFixedSettings = std::to_array<FixedSetting>({
     {"hive.orderby.position.alias", "true"},
     {"hive.support.quoted.identifiers", "column"},
     {"spark.sql.ansi.enabled", "true"},
+    {"spark.sql.ansi.relationPrecedence", "true"},
+
     {"spark.sql.ansi.enforceReservedKeywords", "false"},
     {"spark.sql.ansi.", ""},
     {"spark.sql.caseSensitive", "false"},
+    {"spark.sql.charAsVarchar", "false"},
     {"spark.sql.crossJoin.enabled", "true"},
     {"spark.sql.decimalOperations.allowPrecisionLoss", "true"},
     {"spark.sql.files.ignoreCorruptFiles", "false"},

@@ -6,6 +6,14 @@
 
 namespace sqlc {
 
+// Both count from 1, and a column counts characters.
+struct TextPosition {
+  uint32_t line = 1;
+  uint32_t column = 1;
+
+  void move_past(std::string_view utf8);
+};
+
 // The text of one statement, and where in its file it starts.
 struct Source {
   std::string name;
@@ -23,6 +31,8 @@ struct Span {
   std::string_view text() const {
     return source != nullptr ? std::string_view(source->text).substr(begin, end - begin) : "";
   }
+  // In the file of its source, which it must have.
+  TextPosition position() const;
 };
 
 }  // namespace sqlc

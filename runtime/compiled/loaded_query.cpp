@@ -41,7 +41,9 @@ std::string describe_column(const Schema& schema, size_t index) {
 void require_schema(const CompiledQuery::Input& input, const Schema& given) {
   const auto [wanted, found] =
       std::ranges::mismatch(input.schema, given, [](const Field& a, const Field& b) {
-        return absl::EqualsIgnoreCase(a.name, b.name) && a.type == b.type;
+        // Arrow's intervals have no fields.
+        return absl::EqualsIgnoreCase(a.name, b.name) &&
+               (a.type == b.type || (a.type.is_interval() && b.type == Type(a.type.id())));
       });
   if (wanted == input.schema.end() && found == given.end()) return;
   const size_t index = found - given.begin();

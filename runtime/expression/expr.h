@@ -148,5 +148,10 @@ ExprPtr transform(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr
 // By structure, ignoring spans.
 bool same_expr(const Expr& a, const Expr& b);
 size_t hash_expr(const Expr& expr);
+// Both the hash and the equality of a container that compares expressions so.
+struct ByStructure {
+  size_t operator()(const ExprPtr& expr) const { return hash_expr(*expr); }
+  bool operator()(const ExprPtr& a, const ExprPtr& b) const { return same_expr(*a, *b); }
+};
 
 }  // namespace sqlc

@@ -75,6 +75,33 @@ Checked<Int128> date_to_timestamp(Call& call, const Scalar& date) {
 
 int64_t timestamp_to_date(Timestamp time) { return calendar::day_of(time.micros); }
 
+// As a number, an interval counts its last field.
+Decimal unit_of(Type interval) { return {length_of(interval.last_field()), 0}; }
+
+Checked<Int128> interval_to_exact(Call& call, const Scalar& value) {
+  const Type to = call.site->result_type;
+  return checked(call, value,
+                 divide({value.integer, 0}, unit_of(source_type(call)), to.scale(),
+                        rounding_of(source_type(call), to)));
+}
+
+Checked<Int128> exact_to_interval(Call& call, const Scalar& value) {
+  return checked(
+      call, value,
+      multiply({value.integer, source_type(call).scale()}, unit_of(call.site->result_type), 0));
+}
+
+int64_t drop_later_fields(Call& call, int64_t interval) {
+  return interval - interval % length_of(call.site->result_type.last_field());
+}
+
+ScalarBody interval_cast_body(Type from, Type to) {
+  if (from.id() == to.id())
+    return to.last_field() < from.last_field() ? kBody<drop_later_fields> : kBody<unchanged>;
+  if (to.is_exact_number()) return kBody<interval_to_exact>;
+  return from.is_exact_number() ? kBody<exact_to_interval> : nullptr;
+}
+
 std::string_view to_text(Call& call, const Scalar& value) {
   TextBuilder builder(call);
   append_text_form(builder.text(), source_type(call), value);
@@ -97,6 +124,7 @@ ScalarBody cast_body(Type from, Type to) {
   if (from == TypeId::kString) return kBody<from_text>;
   if (from == TypeId::kDate && to == TypeId::kTimestamp) return kBody<date_to_timestamp>;
   if (from == TypeId::kTimestamp && to == TypeId::kDate) return kBody<timestamp_to_date>;
+  if (from.is_interval() || to.is_interval()) return interval_cast_body(from, to);
   if (!from.is_number() && !to.is_number()) return nullptr;
   if (from.is_real()) {
     if (to.is_real()) return to == TypeId::kFloat ? kBody<real_to_float> : kBody<unchanged>;
@@ -113,6 +141,7 @@ ScalarBody cast_body(Type from, Type to) {
 bool cast_can_fail(Type from, Type to) {
   if (from == to || from == TypeId::kNull || to.is_text()) return false;
   if (from.is_text()) return true;
+  if (from.is_interval() || to.is_interval()) return from.id() != to.id();
   if (to.is_real() || to == TypeId::kBoolean || to == TypeId::kDate) return false;
   if (!casts_as_exact(from)) return true;
   const auto converts = [&](Int128 extreme) {

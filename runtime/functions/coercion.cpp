@@ -35,7 +35,7 @@ Type wider_number(Type a, Type b) {
 
 std::optional<Type> wider_than_string(Type other) {
   if (other.is_number()) return other.is_integer() ? kBigInt : kDouble;
-  return is_interval(other) ? std::nullopt : std::optional(other);
+  return other.is_interval() ? std::nullopt : std::optional(other);
 }
 
 Type wider_or_throw(Type a, Type b, Span span) {
@@ -89,13 +89,18 @@ std::optional<Type> wider_type(Type a, Type b) {
   if (a == kNull) return b;
   if (a.is_number() && b.is_number()) return wider_number(a, b);
   if (is_datetime(a) && is_datetime(b)) return kTimestamp;
+  if (a.is_interval() && a.id() == b.id()) {
+    return Type::interval(std::min(a.first_field(), b.first_field()),
+                          std::max(a.last_field(), b.last_field()));
+  }
   if (a == kString || b == kString) return wider_than_string(a == kString ? b : a);
   return std::nullopt;
 }
 
 bool can_assign(Type from, Type to) {
   return from == to || from == kNull || to == kString || (from.is_number() && to.is_number()) ||
-         (is_datetime(from) && is_datetime(to));
+         (is_datetime(from) && is_datetime(to)) ||
+         (from.is_interval() && from.id() == to.id() && from.last_field() <= to.last_field());
 }
 
 std::optional<Value> exactly_as(const Value& value, Type type) {
@@ -152,10 +157,6 @@ ExprPtr number(std::string_view text, Span span) {
 ExprPtr cast(ExprPtr operand, Type to, Span span, bool null_on_error) {
   const Type from = operand->type;
   if (from == to) return operand;
-  if ((is_interval(from) && to.is_exact_number()) || (from.is_exact_number() && is_interval(to))) {
-    throw Diagnostic(ErrorKind::kUnsupported, span, "casting {} to {} is not supported", from, to)
-        .advise("use datediff, timestampdiff or extract, or multiply an interval by the number");
-  }
   if (functions::cast_body(from, to) == nullptr) {
     throw Diagnostic(ErrorKind::kBind, span, "cannot cast {} to {}", from, to);
   }

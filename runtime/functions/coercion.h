@@ -12,9 +12,6 @@ namespace sqlc::typing {
 constexpr bool is_datetime(Type type) {
   return type == TypeId::kDate || type == TypeId::kTimestamp;
 }
-constexpr bool is_interval(Type type) {
-  return type == TypeId::kMonthInterval || type == TypeId::kDayInterval;
-}
 
 // The decimal type that holds every value of an exact type.
 Type as_decimal(Type type);

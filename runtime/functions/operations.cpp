@@ -81,7 +81,7 @@ ExprPtr arithmetic(ExprKind kind, const ExprPtr& left, const ExprPtr& right, Spa
 ExprPtr negation(ExprPtr operand, Span span) {
   if (operand->type == kString || operand->type == kNull) operand = coerce(operand, kDouble);
   const Type type = operand->type;
-  if (!type.is_number() && !is_interval(type)) {
+  if (!type.is_number() && !type.is_interval()) {
     throw Diagnostic(ErrorKind::kBind, span, "cannot apply - to {}", type);
   }
   const bool literal = operand->is_literal();

@@ -42,6 +42,7 @@ std::optional<Value> read_text(std::string_view text, Type type) {
 
 bool may_change(Type from, Type to) {
   if (to == kDate) return from == kTimestamp || from == kString;
+  if (to.is_interval()) return from.id() == to.id() && from.last_field() > to.last_field();
   if (!to.is_exact_number()) return false;
   return from == kString || from.is_real() || from.scale() > to.scale();
 }
@@ -86,7 +87,8 @@ std::optional<Value> parameter_as(const Value& value, Type type) {
   if (value.type().is_number() && type.is_real()) {
     return evaluate_constant(*cast(make_literal(value), type, {}));
   }
-  return type != kString && can_assign(value.type(), type) ? exactly_as(value, type) : std::nullopt;
+  const bool converts = can_assign(value.type(), type) || value.type().id() == type.id();
+  return type != kString && converts ? exactly_as(value, type) : std::nullopt;
 }
 
 Value parse_parameter(std::string_view name, std::string_view text, Type type) {

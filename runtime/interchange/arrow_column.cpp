@@ -10,6 +10,7 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/storage/arrays.h"
+#include "runtime/types/calendar.h"
 #include "runtime/types/text_form.h"
 
 namespace sqlc {
@@ -17,7 +18,7 @@ namespace {
 
 using enum ArrowFormat::Layout;
 
-constexpr int64_t kMicrosPerDay = 86'400'000'000;
+using calendar::kMicrosPerDay;
 // It fits no type.
 constexpr Int128 kOutOfRange = Range::of_width(sizeof(Int128)).max;
 

@@ -122,7 +122,7 @@ ArrowFormat ArrowFormat::of(const ArrowSchema& schema) {
 std::string arrow_spelling(Type type) {
   if (type.is_decimal()) return fmt::format("d:{},{}", type.precision(), type.scale());
   if (type == TypeId::kMonthInterval) return "tin";  // More libraries read it than "tiM".
-  return std::string(std::ranges::find(kPlainFormats, type, &PlainFormat::type)->spelling);
+  return std::string(std::ranges::find(kPlainFormats, type.id(), &PlainFormat::type)->spelling);
 }
 
 }  // namespace sqlc

@@ -1,5 +1,6 @@
 #include "runtime/types/text_form.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
@@ -128,10 +129,11 @@ void append_date(std::string& out, int64_t days) {
   text.append_to(out);
 }
 
-void append_time(std::string& out, int64_t micros) {
-  Backwards text;
-  put_time(text, micros);
-  text.append_to(out);
+// Microseconds within a second, if there are any.
+void append_fraction(std::string& out, int64_t micros) {
+  if (micros == 0) return;
+  append_padded(out += '.', micros, 6);
+  out.erase(out.find_last_not_of('0') + 1);
 }
 
 void append_timestamp(std::string& out, int64_t micros) {
@@ -141,17 +143,35 @@ void append_timestamp(std::string& out, int64_t micros) {
   text.append_to(out);
 }
 
+TimeField next(TimeField field) { return static_cast<TimeField>(std::to_underlying(field) + 1); }
+
+char separator_before(TimeField field) {
+  if (field == TimeField::kMonth) return '-';
+  return field == TimeField::kHour ? ' ' : ':';
+}
+
+// "' DAY TO HOUR"
+void append_fields(std::string& out, Type interval) {
+  const auto append_name = [&](TimeField field) {
+    for (const char letter : name_of(field)) out += absl::ascii_toupper(letter);
+  };
+  out += "' ";
+  append_name(interval.first_field());
+  if (interval.first_field() == interval.last_field()) return;
+  out += " TO ";
+  append_name(interval.last_field());
+}
+
 void append_interval(std::string& out, Type type, Int128 value) {
   out += value < 0 ? "INTERVAL '-" : "INTERVAL '";
-  value = magnitude(value);
-  if (type == TypeId::kMonthInterval) {
-    fmt::format_to(std::back_inserter(out), "{}-{}' YEAR TO MONTH", value / 12, value % 12);
-    return;
+  auto rest = static_cast<uint64_t>(magnitude(value));
+  for (TimeField field = type.first_field(); field <= type.last_field(); field = next(field)) {
+    if (field != type.first_field()) out += separator_before(field);
+    append_padded(out, rest / length_of(field), field >= TimeField::kHour ? 2 : 1);
+    rest %= length_of(field);
   }
-  append_padded(out, value / kMicrosPerDay, 1);
-  const auto time = static_cast<int64_t>(value % kMicrosPerDay);
-  if (time != 0) append_time(out, time);
-  out += time != 0 ? "' DAY TO SECOND" : "' DAY";
+  if (type.last_field() == TimeField::kSecond) append_fraction(out, static_cast<int64_t>(rest));
+  append_fields(out, type);
 }
 
 void append_literal(std::string& out, Type type, const Scalar& value) {
@@ -301,19 +321,24 @@ std::optional<Int128> parse_timestamp(std::string_view text) {
 // What append_interval writes, or only the part between its quotes.
 std::optional<Int128> parse_interval(std::string_view text, Type type) {
   TextReader reader(text);
-  const bool quoted = reader.skip("INTERVAL '");
-  const int sign = reader.sign();
-  const auto whole = reader.number(1, 10);
-  const bool months = type == TypeId::kMonthInterval;
-  const bool has_part = reader.skip(months ? '-' : ' ');
-  const auto part = !has_part ? 0 : months ? reader.number(1, 2) : read_time(reader);
-  const std::string_view units = months     ? "' YEAR TO MONTH"
-                                 : has_part ? "' DAY TO SECOND"
-                                            : "' DAY";
-  const int64_t parts_in_whole = months ? 12 : kMicrosPerDay;
-  if (!whole || !part || *part >= parts_in_whole) return std::nullopt;
-  if (!(quoted ? reader.skip(units) : has_part) || !reader.at_end()) return std::nullopt;
-  return sign * (Int128{*whole} * parts_in_whole + *part);
+  const bool quoted = reader.skip("INTERVAL ");
+  int sign = quoted ? reader.sign() : 1;
+  if (quoted && !reader.skip('\'')) return std::nullopt;
+  sign *= reader.sign();
+  Int128 total = 0;
+  int64_t bound = 0;  // The length of the field before, which a later one must stay below.
+  for (TimeField field = type.first_field(); field <= type.last_field(); field = next(field)) {
+    const bool is_first = field == type.first_field();
+    if (!is_first && !reader.skip(separator_before(field))) return std::nullopt;
+    const auto count = reader.number(1, is_first ? 18 : 2);
+    if (!count || (!is_first && *count * length_of(field) >= bound)) return std::nullopt;
+    bound = length_of(field);
+    total += Int128{*count} * bound;
+  }
+  if (type.last_field() == TimeField::kSecond && reader.skip('.')) total += reader.fraction();
+  std::string ending;
+  if (quoted) append_fields(ending, type);
+  return absl::EqualsIgnoreCase(reader.rest(), ending) ? std::optional(sign * total) : std::nullopt;
 }
 
 std::optional<Int128> parse_integer_storage(std::string_view text, Type type) {

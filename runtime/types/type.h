@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace sqlc {
 
@@ -65,10 +67,49 @@ enum class TypeId : uint8_t {
 // How a machine holds values: as a signed integer, a floating-point number, or bytes.
 enum class Storage : uint8_t { kInteger, kReal, kText };
 
+// What an interval is written in. It has a run of the first two, or of the others.
+enum class TimeField : uint8_t { kYear, kMonth, kDay, kHour, kMinute, kSecond };
+
+// "year" to "second".
+std::string_view name_of(TimeField field);
+// In what its interval counts, which is months or microseconds.
+int64_t length_of(TimeField field);
+
+// The n of CHAR(n) or VARCHAR(n), in characters.
+struct DeclaredLength {
+  uint32_t characters = 0;
+  bool padded = false;  // CHAR
+
+  bool operator==(const DeclaredLength&) const = default;
+};
+
 class Type {
  public:
   constexpr Type() = default;
-  constexpr Type(TypeId id) : id_(id) {}  // NOLINT(google-explicit-constructor)
+  // An interval gets all its fields.
+  constexpr Type(TypeId id) : id_(id) {  // NOLINT(google-explicit-constructor)
+    if (id == TypeId::kMonthInterval) last_field_ = TimeField::kMonth;
+    if (id == TypeId::kDayInterval) {
+      first_field_ = TimeField::kDay;
+      last_field_ = TimeField::kSecond;
+    }
+  }
+
+  static constexpr Type interval(TimeField first, TimeField last) {
+    Type type(first < TimeField::kDay ? TypeId::kMonthInterval : TypeId::kDayInterval);
+    type.first_field_ = first;
+    type.last_field_ = last;
+    return type;
+  }
+
+  // Only a table's column has such a type. Its values are plain strings, so it equals STRING.
+  static constexpr Type string_of(DeclaredLength length) {
+    Type type(TypeId::kString);
+    type.has_length_ = true;
+    type.padded_ = length.padded;
+    type.characters_ = length.characters;
+    return type;
+  }
 
   static constexpr Type decimal(int precision, int scale) {
     Type type(TypeId::kDecimal);
@@ -80,12 +121,21 @@ class Type {
   constexpr TypeId id() const { return id_; }
   constexpr int precision() const { return precision_; }
   constexpr int scale() const { return scale_; }  // 0 for all but decimals.
+  constexpr TimeField first_field() const { return first_field_; }
+  constexpr TimeField last_field() const { return last_field_; }
+  constexpr std::optional<DeclaredLength> declared_length() const {
+    return has_length_ ? std::optional(DeclaredLength{characters_, padded_}) : std::nullopt;
+  }
+  constexpr Type without_length() const { return has_length_ ? Type(id_) : *this; }
 
   constexpr bool is_integer() const { return id_ >= TypeId::kTinyInt && id_ <= TypeId::kBigInt; }
   constexpr bool is_decimal() const { return id_ == TypeId::kDecimal; }
   constexpr bool is_exact_number() const { return is_integer() || is_decimal(); }
   constexpr bool is_real() const { return id_ == TypeId::kFloat || id_ == TypeId::kDouble; }
   constexpr bool is_number() const { return is_exact_number() || is_real(); }
+  constexpr bool is_interval() const {
+    return id_ == TypeId::kMonthInterval || id_ == TypeId::kDayInterval;
+  }
   constexpr bool is_text() const { return id_ == TypeId::kString || id_ == TypeId::kBinary; }
 
   constexpr Storage storage() const {
@@ -97,15 +147,25 @@ class Type {
   Range range() const;
   // The bytes of a value when nothing is known about it, as in a Batch.
   int width() const;
-  // In Spark's spelling: "int", "decimal(10,2)".
+  // In Spark's spelling: "int", "decimal(10,2)", "char(3)", "interval day to hour".
   std::string name() const;
 
-  bool operator==(const Type&) const = default;
+  constexpr bool operator==(const Type& other) const {
+    return id_ == other.id_ && precision_ == other.precision_ && scale_ == other.scale_ &&
+           first_field_ == other.first_field_ && last_field_ == other.last_field_;
+  }
+  // Whatever its digits or fields.
+  constexpr bool operator==(TypeId id) const { return id_ == id; }
 
  private:
   TypeId id_ = TypeId::kNull;
   uint8_t precision_ = 0;
   uint8_t scale_ = 0;
+  TimeField first_field_{};
+  TimeField last_field_{};
+  bool has_length_ = false;
+  bool padded_ = false;
+  uint32_t characters_ = 0;
 };
 
 inline std::string format_as(const Type& type) { return type.name(); }

@@ -14,6 +14,19 @@ std::optional<Type> type_named(std::string_view name) {
     if (*precision < 1 || *precision > kMaxDecimalDigits || scale > precision) return std::nullopt;
     return Type::decimal(static_cast<int>(*precision), static_cast<int>(*scale));
   }
+  for (const bool padded : {true, false}) {
+    if (TextReader reader(name); reader.skip(padded ? "char(" : "varchar(")) {
+      const auto characters = reader.number(1, 10);
+      if (!characters || *characters > INT32_MAX || reader.rest() != ")") return std::nullopt;
+      return Type::string_of({static_cast<uint32_t>(*characters), padded});
+    }
+  }
+  for (uint8_t last = 0; last <= std::to_underlying(TimeField::kSecond); ++last) {
+    for (uint8_t first = 0; first <= last; ++first) {
+      const Type type = Type::interval(TimeField{first}, TimeField{last});
+      if (type.last_field() <= Type(type.id()).last_field() && type.name() == name) return type;
+    }
+  }
   for (uint8_t id = 0; id <= std::to_underlying(TypeId::kBinary); ++id) {
     if (const Type type = static_cast<TypeId>(id); type.name() == name) return type;
   }

@@ -8,7 +8,7 @@
 #include "frontend/logical/print.h"
 #include "frontend/parser/parser.h"
 #include "frontend/parser/splitter.h"
-#include "optimizer/hints/outline.h"
+#include "optimizer/outline.h"
 #include "runtime/base/diagnostic.h"
 #include "tests/fuzz/harness.h"
 

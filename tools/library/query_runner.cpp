@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "codegen/ahead_of_time.h"
-#include "optimizer/hints/outline.h"
+#include "optimizer/outline.h"
 #include "runtime/base/diagnostic.h"
 #include "runtime/interchange/arrow_collector.h"
 #include "runtime/io/block_stream.h"

@@ -137,7 +137,8 @@ class StatementRunner {
   const Catalog& catalog() const { return names_.current(); }
 
   void replace_in_session(const std::string& name, View view) {
-    CatalogEntry entry = *catalog().find(name);
+    const CatalogEntry* known = catalog().find(name);
+    CatalogEntry entry = known != nullptr ? *known : CatalogEntry{.name = name, .temporary = true};
     entry.view = std::make_shared<View>(std::move(view));
     names_.change(/*temporary=*/true, [&](Catalog& all) { all.put(entry); });
   }

@@ -8,7 +8,7 @@
 #include <array>
 #include <utility>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "optimizer/hints/writer.h"
 #include "tools/tuner/evidence.h"
 #include "tools/tuner/explicit_joins.h"

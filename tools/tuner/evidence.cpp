@@ -12,18 +12,15 @@ namespace {
 
 constexpr double kMostCount = 1e19;
 
-uint32_t line_of(Span span) {
-  return span.source->first_line +
-         std::ranges::count(Span{span.source, 0, span.begin}.text(), '\n');
-}
-
 std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
 }  // namespace
 
-std::string place_of(Span span) { return fmt::format("{}:{}: ", span.source->name, line_of(span)); }
+std::string place_of(Span span) {
+  return fmt::format("{}:{}: ", span.source->name, span.position().line);
+}
 
 std::string format_count(double count) {
   return fmt::format("{}", fmt::group_digits(static_cast<uint64_t>(std::min(count, kMostCount))));
@@ -54,7 +51,7 @@ std::string describe_trees(const BoundText& text, const hints::Outline& trees) {
   const auto name_of = [&](hints::Target target) {
     const logical::BlockInfo& block = info(target.block);
     return target.relation ? hints::quoted_if_needed(block.relations[*target.relation].name)
-                           : fmt::format("@line{}", line_of(block.select_keyword));
+                           : fmt::format("@line{}", block.select_keyword.position().line);
   };
   std::string lines;
   for (const auto& [block, tree] : trees) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "optimizer/hints/outline.h"
+#include "optimizer/outline.h"
 #include "tools/tuner/lab.h"
 
 namespace sqlc::tuner {

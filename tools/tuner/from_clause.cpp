@@ -173,6 +173,15 @@ std::optional<FromClause::Column> FromClause::column_of(const Node& node) const 
 
 void FromClause::check_select_list() {
   for (const Node& item : (*text.select)[0].children) {
+    // A subquery would have to rename such a column, and Spark names the expression after it.
+    const auto is_renamed = [&](const Use& use) {
+      return covers(item.span, use.span) && !is_unambiguous(use.column);
+    };
+    const Node& uncast = item[0].kind == Kind::kCast ? item[0][0] : item[0];
+    if (uncast.kind != Kind::kColumn && item.find(Kind::kAlias) == nullptr && !text.is_in_exists &&
+        std::ranges::any_of(uses, is_renamed)) {
+      obstacle = "an expression without an alias, over a name that two tables have";
+    }
     if (item[0].kind != Kind::kStar || text.is_in_exists) continue;
     if (item.find(Kind::kExcluded) != nullptr) obstacle = "* EXCEPT";
     if (has_using_ && item[0].children.empty()) obstacle = "* over USING";

@@ -1,12 +1,12 @@
 #include "tools/tuner/names.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "frontend/parser/tokenizer.h"
+#include "frontend/syntax/names.h"
 
 namespace sqlc::tuner {
 
@@ -16,7 +16,7 @@ std::string sql_name(const std::string& name) {
     const Source word{"", name};
     if (parser::keyword_of(parser::tokenize(word).tokens.front().type).empty()) return name;
   }
-  return "`" + absl::StrReplaceAll(name, {{"`", "``"}}) + "`";
+  return syntax::in_backticks(name);
 }
 
 std::string short_name(const std::string& name, bool aliased) {

@@ -48,20 +48,20 @@ Checked<Scalar> units_interval(Call& call, const Scalar& units) {
 
 ExprPtr summand(const Invocation& in) {
   static constexpr ScalarFunction kUnits = scalar_function<interval_units>("interval_units");
-  if (typing::is_interval(in.type(0))) return in.call(kUnits, kBigInt, in.args);
+  if (in.type(0).is_interval()) return in.call(kUnits, kBigInt, in.args);
   const ExprPtr x = in.number(0);
   return x->type.is_real() ? typing::coerce(x, kDouble) : x;
 }
 
-ExprPtr to_interval(const Invocation& in, const ExprPtr& units) {
+ExprPtr to_interval(const Invocation& in, const ExprPtr& units, Type type) {
   static constexpr ScalarFunction kInterval = scalar_function<units_interval>("units_interval");
-  return in.call(kInterval, in.type(0), {units});
+  return in.call(kInterval, type, {units});
 }
 
 ExprPtr bind_sum(const Invocation& in) {
   const ExprPtr x = summand(in);
   const ExprPtr sum = add(in, kSum, {x}, sum_type(x->type));
-  return typing::is_interval(in.type(0)) ? to_interval(in, sum) : sum;
+  return in.type(0).is_interval() ? to_interval(in, sum, in.type(0)) : sum;
 }
 
 ExprPtr bind_try_sum(const Invocation& in) {
@@ -80,7 +80,8 @@ ExprPtr bind_avg(const Invocation& in) {
     return make_expr(ExprKind::kDivide, type,
                      {sum, typing::coerce(count, typing::as_decimal(kBigInt))}, in.span);
   };
-  if (typing::is_interval(in.type(0))) return to_interval(in, decimal_mean(kWidestInteger));
+  if (in.type(0).is_interval())
+    return to_interval(in, decimal_mean(kWidestInteger), in.type(0).id());
   if (x->type.is_decimal()) return decimal_mean(widened(x->type, 4, 4));
   return in.operation(ExprKind::kDivide, {typing::coerce(sum, kDouble), count});
 }

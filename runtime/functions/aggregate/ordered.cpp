@@ -304,9 +304,8 @@ ExprPtr bind_percentile_approx(const Invocation& in) {
   if (in.args.size() > 2 && in.constant(2, kInt).as_integer() <= 0) {
     throw Diagnostic(ErrorKind::kBind, in.span, "the accuracy of {} must be positive", in.name);
   }
-  const ExprPtr x = typing::is_datetime(in.type(0)) || typing::is_interval(in.type(0))
-                        ? in.args[0]
-                        : in.number(0);
+  const ExprPtr x =
+      typing::is_datetime(in.type(0)) || in.type(0).is_interval() ? in.args[0] : in.number(0);
   return in.aggregate(x->type.width() > 8 ? kWide : kNarrow, x->type,
                       {x, fraction_argument(in, 1), in.literal(Value::boolean(false))});
 }

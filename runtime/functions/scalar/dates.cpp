@@ -329,27 +329,26 @@ int64_t interval_part(int64_t interval, int64_t unit, int64_t cycle) {
 }
 
 ExprPtr extract_from_interval(const Invocation& in, string_view field) {
+  using enum TimeField;
   struct Part {
-    string_view field;
-    Type interval;
-    int64_t unit;
+    TimeField field;
     int64_t cycle;
     Type result;
   };
   static constexpr std::array kParts = {
-      Part{"year", kMonthInterval, 12, INT64_MAX, kInt},
-      Part{"month", kMonthInterval, 1, 12, kTinyInt},
-      Part{"day", kDayInterval, kMicrosPerDay, INT64_MAX, kInt},
-      Part{"hour", kDayInterval, kMicrosPerHour, 24, kTinyInt},
-      Part{"minute", kDayInterval, kMicrosPerMinute, 60, kTinyInt},
-      Part{"second", kDayInterval, 1, kMicrosPerMinute, Type::decimal(8, 6)}};
+      Part{kYear, INT64_MAX, kInt}, Part{kMonth, 12, kTinyInt},
+      Part{kDay, INT64_MAX, kInt},  Part{kHour, 24, kTinyInt},
+      Part{kMinute, 60, kTinyInt},  Part{kSecond, kMicrosPerMinute, Type::decimal(8, 6)}};
   static constexpr ScalarFunction kPart = scalar_function<interval_part>("interval_part");
-  const auto* part = std::ranges::find(kParts, field, &Part::field);
-  if (part == kParts.end() || part->interval != in.type(1)) {
+  const auto* part =
+      std::ranges::find(kParts, field, [](Part each) { return name_of(each.field); });
+  if (part == kParts.end() || part->field < in.type(1).first_field() ||
+      part->field > in.type(1).last_field()) {
     throw Diagnostic(ErrorKind::kBind, in.span, "an {} has no field {}", in.type(1), field);
   }
+  const int64_t unit = part->field == kSecond ? 1 : length_of(part->field);
   return in.call(kPart, part->result,
-                 {in.args[1], in.literal(Value::integer(kBigInt, part->unit)),
+                 {in.args[1], in.literal(Value::integer(kBigInt, unit)),
                   in.literal(Value::integer(kBigInt, part->cycle))});
 }
 
@@ -382,7 +381,7 @@ ExprPtr bind_date_part(const Invocation& in) {
   const Value field = in.constant(0, kString);
   if (field.is_null()) return in.literal(Value::null(kDouble));
   const string_view function = field_function(absl::AsciiStrToLower(field.as_text()), in.span);
-  if (typing::is_interval(in.type(1))) return extract_from_interval(in, function);
+  if (in.type(1).is_interval()) return extract_from_interval(in, function);
   if (function == "second") return in.call(kSeconds, Type::decimal(8, 6), {in.arg(1, kTimestamp)});
   return in.call(function,
                  {in.arg(1, function == "hour" || function == "minute" ? kTimestamp : kDate)});
@@ -400,7 +399,6 @@ Checked<Int128> subtract_timestamps(Call& call, Timestamp end, Timestamp start) 
 Checked<Int128> subtract_dates(Call& call, Date end, Date start) {
   return checked_interval(call, (Int128{end.days} - start.days) * kMicrosPerDay);
 }
-constexpr ScalarFunction kSubtractDates = scalar_function<subtract_dates>("subtract_dates");
 
 template <bool Divide>
 Checked<Int128> scale_interval(Call& call, const Scalar& interval, const Scalar& factor) {
@@ -420,22 +418,30 @@ Checked<Int128> scale_interval(Call& call, const Scalar& interval, const Scalar&
   return checked_interval(call, Divide ? divide(length, exact, 0) : multiply(length, exact, 0));
 }
 
-// Spark's interval types name their fields, and a date stays a date only if the last is DAY. Here
-// the expression has to tell.
-std::optional<ExprPtr> whole_days(const Invocation& in, const ExprPtr& interval) {
-  if (interval->kind == ExprKind::kCall && &interval->function() == &kSubtractDates) {
-    return in.call("datediff", interval->args);
-  }
-  const std::string written = absl::AsciiStrToLower(interval->span.text());
-  const ExprPtr literal = folded(interval);
-  if (!literal->is_literal() || literal->value().as_integer() % kMicrosPerDay != 0 ||
-      written.contains("hour") || written.contains("minute") || written.contains("second")) {
-    return std::nullopt;
-  }
-  Scalar days = literal->value().scalar();
-  days.integer /= kMicrosPerDay;
-  return in.literal({kInt, days});
+Checked<Int128> make_ym_interval(Call& call, int32_t years, int32_t months) {
+  return checked_interval(call, Int128{years} * 12 + months);
 }
+
+Checked<Int128> make_dt_interval(Call& call, int32_t days, int32_t hours, int32_t minutes,
+                                 const Scalar& seconds) {
+  return checked_interval(call, Int128{days} * kMicrosPerDay + Int128{hours} * kMicrosPerHour +
+                                    Int128{minutes} * kMicrosPerMinute + seconds.integer);
+}
+
+// Parts that are left out are 0.
+template <auto Function, TypeId Result>
+ExprPtr bind_make_interval(const Invocation& in) {
+  static constexpr ScalarFunction kMake =
+      scalar_function<Function>(Result == kMonthInterval ? "make_ym_interval" : "make_dt_interval");
+  std::vector<ExprPtr> parts;
+  for (size_t i = 0; i < (Result == kMonthInterval ? 2 : 4); ++i) {
+    const Type type = i == 3 ? Type::decimal(18, 6) : kInt;
+    parts.push_back(i < in.args.size() ? in.arg(i, type) : in.literal(Value::integer(type, 0)));
+  }
+  return in.call(kMake, Result, std::move(parts));
+}
+
+constexpr Type kWholeDays = Type::interval(TimeField::kDay, TimeField::kDay);
 
 // `in` has a date, timestamp or string, and then what to add to it.
 ExprPtr shift(const Invocation& in, bool backwards) {
@@ -451,11 +457,10 @@ ExprPtr shift(const Invocation& in, bool backwards) {
     in.arg(1, kDayInterval);  // Tells a parameter its type.
     return in.literal(Value::null(in.type(0)));
   }
-  if (!typing::is_interval(in.type(1))) return nullptr;
+  if (!in.type(1).is_interval()) return nullptr;
 
-  if (date && in.type(1) == kDayInterval) {
-    if (const auto days = whole_days(in, in.args[1])) return in.call(by_days, {in.args[0], *days});
-  }
+  if (date && in.type(1) == kWholeDays)
+    return in.call(by_days, {in.args[0], folded(typing::cast(in.args[1], kInt, in.span))});
   const ExprPtr interval = backwards ? in.operation(ExprKind::kNegate, {in.args[1]}) : in.args[1];
   if (date && interval->type == kMonthInterval)
     return in.call(kAddMonths, kDate, {in.args[0], interval});
@@ -466,17 +471,19 @@ ExprPtr shift(const Invocation& in, bool backwards) {
 }
 
 ExprPtr difference(const Invocation& in) {
+  static constexpr ScalarFunction kSubtractDates =
+      scalar_function<subtract_dates>("subtract_dates");
   static constexpr ScalarFunction kSubtractTimestamps =
       scalar_function<subtract_timestamps>("subtract_timestamps");
   const Type type = in.type(0) == kTimestamp || in.type(1) == kTimestamp ? kTimestamp : kDate;
-  return in.call(type == kDate ? kSubtractDates : kSubtractTimestamps, kDayInterval,
-                 {in.arg(0, type), in.arg(1, type)});
+  return in.call(type == kDate ? kSubtractDates : kSubtractTimestamps,
+                 type == kDate ? kWholeDays : kDayInterval, {in.arg(0, type), in.arg(1, type)});
 }
 
 ExprPtr scale(const Invocation& in, bool divides) {
   static constexpr ScalarFunction kMultiply = scalar_function<scale_interval<false>>("*");
   static constexpr ScalarFunction kDivide = scalar_function<scale_interval<true>>("/");
-  return in.call(divides ? kDivide : kMultiply, in.type(0), {in.args[0], in.number(1)});
+  return in.call(divides ? kDivide : kMultiply, in.type(0).id(), {in.args[0], in.number(1)});
 }
 
 Options within(int min, int max) { return {.range = Range{min, max}}; }
@@ -547,6 +554,11 @@ void add_date_functions(Registry& functions) {
   functions.add<make_date>({"make_date"}, "year, month, day", "The date with these parts.");
   functions.add<make_timestamp>({"make_timestamp"}, "year, month, day, hour, minute, second",
                                 "The timestamp with these parts.");
+  functions.add({"make_dt_interval"}, "[days, hours, minutes, seconds]",
+                "The interval with these parts, which are 0 unless given.",
+                bind_make_interval<make_dt_interval, kDayInterval>);
+  functions.add({"make_ym_interval"}, "[years, months]", "The same, in months.",
+                bind_make_interval<make_ym_interval, kMonthInterval>);
   functions.add<unix_date>({"unix_date"}, "date", "The days since 1970.");
   functions.add<since_epoch<kMicrosPerSecond>>({"unix_seconds"}, "timestamp",
                                                "The seconds since 1970.");
@@ -588,24 +600,24 @@ int64_t StatementClock::now() {
 ExprPtr datetime_arithmetic(ExprKind kind, const ExprPtr& left, const ExprPtr& right, Span span) {
   using enum ExprKind;
   const auto is_point = [](Type type) { return is_datetime(type) || type == TypeId::kString; };
-  const auto is_temporal = [](Type type) { return is_datetime(type) || is_interval(type); };
+  const auto is_temporal = [](Type type) { return is_datetime(type) || type.is_interval(); };
   if (!is_temporal(left->type) && !is_temporal(right->type)) return nullptr;
 
   functions::Invocation in{operator_symbol(kind), {left, right}, span};
-  if ((kind == kAdd && is_point(right->type)) || (kind == kMultiply && is_interval(right->type))) {
+  if ((kind == kAdd && is_point(right->type)) || (kind == kMultiply && right->type.is_interval())) {
     std::swap(in.args[0], in.args[1]);
   }
   if (kind == kMultiply || kind == kDivide) {
-    return is_interval(in.type(0)) ? functions::scale(in, kind == kDivide) : nullptr;
+    return in.type(0).is_interval() ? functions::scale(in, kind == kDivide) : nullptr;
   }
   if (kind != kAdd && kind != kSubtract) return nullptr;
   // A parameter that an interval moves is a point in time, though a bare NULL is an interval.
   const auto is_open = [](const ExprPtr& x) {
     return x->is_parameter() && x->type == TypeId::kNull;
   };
-  if (kind == kAdd && is_interval(in.type(0)) && is_open(in.args[1]))
+  if (kind == kAdd && in.type(0).is_interval() && is_open(in.args[1]))
     std::swap(in.args[0], in.args[1]);
-  if (is_open(in.args[0]) && is_interval(in.type(1))) {
+  if (is_open(in.args[0]) && in.type(1).is_interval()) {
     const Type wanted = in.args[0]->parameter().wanted;
     in.args[0] = coerce(in.args[0], wanted == TypeId::kDate ? wanted : TypeId::kTimestamp);
   }
@@ -615,7 +627,7 @@ ExprPtr datetime_arithmetic(ExprKind kind, const ExprPtr& left, const ExprPtr& r
   }
   if (is_point(in.type(0))) return functions::shift(in, kind == kSubtract);
   const std::optional<Type> type = wider_type(left->type, right->type);
-  if (!type || !is_interval(*type)) return nullptr;
+  if (!type || !type->is_interval()) return nullptr;
   return make_expr(kind, *type, {coerce(left, *type), coerce(right, *type)}, span);
 }
 

@@ -12,6 +12,7 @@
 
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/hex.h"
+#include "runtime/functions/scalar/murmur3.h"
 
 namespace sqlc::functions {
 namespace {
@@ -188,21 +189,6 @@ int64_t crc32(Binary message) {
   }
   for (const uint8_t byte : rest) crc = crc >> 8U ^ kTables[0][static_cast<uint8_t>(crc ^ byte)];
   return ~crc;
-}
-
-// Spark's MurmurHash3, which unlike the original mixes each last byte as a word of its own.
-uint32_t murmur3(string_view bytes, uint32_t hash) {
-  for (size_t at = 0; at < bytes.size();) {
-    auto word = static_cast<uint32_t>(static_cast<int8_t>(bytes[at]));
-    const bool whole = at + sizeof word <= bytes.size();
-    if (whole) std::memcpy(&word, &bytes[at], sizeof word);
-    at += whole ? sizeof word : 1;
-    hash = rotl(hash ^ rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U, 13) * 5 + 0xE6546B64U;
-  }
-  hash ^= bytes.size();
-  hash = (hash ^ hash >> 16U) * 0x85EBCA6BU;
-  hash = (hash ^ hash >> 13U) * 0xC2B2AE35U;
-  return hash ^ hash >> 16U;
 }
 
 uint64_t xxhash64(string_view bytes, uint64_t seed) {

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -47,7 +48,7 @@ class Translator {
       } else if (!flags_.back().multiline && skip("$")) {
         add_dollar();
       } else {
-        out_ += utf8::take(rest_);
+        add_character(utf8::take(rest_));
       }
     }
   }
@@ -56,6 +57,11 @@ class Translator {
   struct Flags {
     bool dot_all = false;
     bool multiline = false;
+    bool ignores_case = false;
+    bool unicode_case = false;
+
+    // RE2 would ignore the case of all of Unicode.
+    bool folds_only_ascii() const { return ignores_case && !unicode_case; }
   };
 
   bool skip(string_view text) { return absl::ConsumePrefix(&rest_, text); }
@@ -68,6 +74,28 @@ class Translator {
 
   int next_group() const {
     return static_cast<int>(result_.groups.size() + result_.line_break_groups.size());
+  }
+
+  // Or an escape that stands for one.
+  void add_character(string_view character, bool is_ascii) {
+    const bool keeps_case = !is_ascii && class_depth_ == 0 && flags_.back().folds_only_ascii();
+    out_ += keeps_case ? fmt::format("(?-i:{})", character) : std::string(character);
+  }
+  void add_character(string_view character) { add_character(character, utf8::is_ascii(character)); }
+
+  // Makes the class that has just ended heed case, and gives it the other case of its ASCII
+  // letters.
+  void fold_only_ascii_in_class() {
+    const bool negated = out_[class_start_ + 1] == '^';
+    const std::string members = out_.substr(class_start_ + (negated ? 2 : 1));
+    const RE2 written((members.starts_with('^') ? "[\\" : "[") + members, RE2::Quiet);
+    std::string others;
+    for (char small = 'a'; small <= 'z'; ++small) {
+      const std::string both = {small, absl::ascii_toupper(small)};
+      if (RE2::PartialMatch(both, written)) others += both;
+    }
+    out_.resize(class_start_);
+    out_ += fmt::format("(?-i:[{}{}{})", negated ? "^" : "", others, members);
   }
 
   void add_dollar() {
@@ -95,6 +123,7 @@ class Translator {
     if (skip("[")) {
       const bool negated = skip("^");
       if (class_depth_++ == 0) {
+        class_start_ = out_.size();
         out_ += negated ? "[^" : "[";
       } else if (negated) {
         refuse("a negated class within a class");
@@ -102,7 +131,9 @@ class Translator {
       if (skip("]")) out_ += "\\]";
       if (skip("-")) out_ += "\\-";
     } else if (skip("]")) {
-      if (--class_depth_ == 0) out_ += ']';
+      if (--class_depth_ > 0) return;
+      out_ += ']';
+      if (flags_.back().folds_only_ascii()) fold_only_ascii_in_class();
     } else if (rest_.starts_with("&&")) {
       refuse("an intersection of classes");
     } else if (rest_.starts_with("-]") || rest_.starts_with("-[")) {
@@ -126,8 +157,11 @@ class Translator {
       if (rest_[0] == '-') on = false;
       if (rest_[0] == 's') flags_.back().dot_all = on;
       if (rest_[0] == 'm') flags_.back().multiline = on;
-      out_ += utf8::take(rest_);
+      if (rest_[0] == 'i') flags_.back().ignores_case = on;
+      if (rest_[0] == 'u') flags_.back().unicode_case = on;
+      if (!skip("u")) out_ += utf8::take(rest_);
     }
+    if (out_.ends_with('-')) out_.pop_back();  // Only u, which RE2 lacks, was switched off.
     // Flags alone hold for the rest of the enclosing group.
     if (rest_.starts_with(')')) flags_[flags_.size() - 2] = flags_.back();
   }
@@ -150,7 +184,7 @@ class Translator {
     if (point / 0x400 == 0xD800 / 0x400 && skip("\\u")) {
       point = 0x10000 + (point % 0x400 * 0x400) + (take_code_unit().value_or(0) % 0x400);
     }
-    out_ += fmt::format("\\x{{{:x}}}", point);
+    add_character(fmt::format("\\x{{{:x}}}", point), point < 0x80);
   }
 
   void add_property(bool negated) {
@@ -167,7 +201,7 @@ class Translator {
     rest_.remove_prefix(std::min(quoted.size() + 2, rest_.size()));
     while (!quoted.empty()) {
       if (absl::ascii_ispunct(quoted.front())) out_ += '\\';
-      out_ += utf8::take(quoted);
+      add_character(utf8::take(quoted));
     }
   }
 
@@ -199,7 +233,7 @@ class Translator {
     } else {
       // RE2 escapes only ASCII.
       if (next.size() <= 1) out_ += '\\';
-      out_ += next;
+      add_character(next);
     }
   }
 
@@ -210,6 +244,7 @@ class Translator {
   std::string& out_;
   std::vector<Flags> flags_ = {{}};  // For the whole, and for each open group.
   int class_depth_ = 0;
+  size_t class_start_ = 0;  // Of the outermost, in `out_`.
 };
 
 }  // namespace

@@ -8,9 +8,9 @@
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/random_bits.h"
 #include "runtime/functions/registry.h"
+#include "runtime/functions/scalar/murmur3.h"
 #include "runtime/scheduler/current_worker.h"
 #include "runtime/types/decimal.h"
-#include "runtime/types/hash.h"
 
 namespace sqlc::functions {
 namespace {
@@ -27,7 +27,7 @@ double absolute_real(double x) { return std::abs(x); }
 // Exact numbers become a CASE, which generated code runs without a call.
 ExprPtr bind_abs(const Invocation& in) {
   static constexpr ScalarFunction kAbs = scalar_function<absolute_real>("abs");
-  const ExprPtr x = typing::is_interval(in.type(0)) ? in.args[0] : in.number(0);
+  const ExprPtr x = in.type(0).is_interval() ? in.args[0] : in.number(0);
   if (x->type.is_real()) return in.call(kAbs, x->type, {x});
   return in.operation(
       kCase, {in.operation(kLess, {x, zero_like(in, x->type)}), in.operation(kNegate, {x}), x});
@@ -155,6 +155,9 @@ std::optional<double> logarithm(double x) {
   return x <= 0 ? std::nullopt : std::optional(Function(x));
 }
 
+// The C library's is not exact even for 27.
+double cube_root(double x) { return static_cast<double>(std::cbrt(static_cast<long double>(x))); }
+
 std::optional<double> log_to_base(double base, double x) {
   return base <= 0 || x <= 0 ? std::nullopt : std::optional(std::log(x) / std::log(base));
 }
@@ -198,33 +201,72 @@ std::optional<int64_t> width_bucket(double x, double from, double to, int64_t bu
   return std::min(whole_number<Rounding::kFloor>(bucket), buckets) + 1;
 }
 
-// From 0 up to 1: a hash of a counter whose start depends on the seed and the worker.
-double next_uniform(Call& call, uint64_t seed) {
-  auto* counter = std::any_cast<uint64_t>(&call.cache);
-  if (counter == nullptr) {
-    counter = &call.cache.emplace<uint64_t>(hash_word(hash_word(seed) + current_worker));
+// Spark's generator, so that a seed gives Spark's numbers: a xorshift, started from a hash of the
+// seed and the partition. Here each worker is a partition.
+class Random {
+ public:
+  explicit Random(uint64_t seed) {
+    constexpr uint32_t kHashSeed = 0x3C074A61;
+    const auto bytes = std::bit_cast<std::array<char, 8>>(std::byteswap(seed + current_worker));
+    const uint32_t low = murmur3({bytes.data(), bytes.size()}, kHashSeed);
+    state_ = uint64_t{murmur3({bytes.data(), bytes.size()}, low)} << 32U | low;
   }
-  *counter += kHashMultiplier;
-  return static_cast<double>(hash_word(hash_word(*counter)) >> 11U) * 0x1p-53;
+
+  // From 0 up to 1.
+  double uniform() {
+    const uint64_t high = next_bits(26);
+    return static_cast<double>(high << 27U | next_bits(27)) * 0x1p-53;
+  }
+
+  // The polar method, which makes two at a time.
+  double normal() {
+    if (const std::optional<double> spare = std::exchange(spare_, std::nullopt)) return *spare;
+    for (;;) {
+      const double x = 2 * uniform() - 1;
+      const double y = 2 * uniform() - 1;
+      const double square = x * x + y * y;
+      if (square >= 1 || square == 0) continue;
+      const double factor = std::sqrt(-2 * std::log(square) / square);
+      spare_ = y * factor;
+      return x * factor;
+    }
+  }
+
+ private:
+  uint64_t next_bits(unsigned count) {
+    state_ ^= state_ << 21U;
+    state_ ^= state_ >> 35U;
+    state_ ^= state_ << 4U;
+    return state_ & ((uint64_t{1} << count) - 1);
+  }
+
+  uint64_t state_;
+  std::optional<double> spare_;
+};
+
+template <double (Random::*Draw)()>
+double draw_seeded(Call& call, int64_t seed) {
+  auto* random = std::any_cast<Random>(&call.cache);
+  return ((random != nullptr ? *random : call.cache.emplace<Random>(seed)).*Draw)();
 }
 
-double seeded_uniform(Call& call, int64_t seed) { return next_uniform(call, seed); }
-
-double uniform(Call& call) {
-  return next_uniform(call, call.cache.has_value() ? 0 : random_bits());
+template <double (Random::*Draw)()>
+double draw(Call& call) {
+  return draw_seeded<Draw>(call, call.cache.has_value() ? 0 : static_cast<int64_t>(random_bits()));
 }
 
-// The Box-Muller transform.
-double to_normal(double a, double b) {
-  return std::sqrt(-2 * std::log1p(-a)) * std::cos(2 * std::numbers::pi * b);
-}
-double normal(Call& call) {
-  const double first = uniform(call);
-  return to_normal(first, uniform(call));
-}
-double seeded_normal(Call& call, int64_t seed) {
-  const double first = next_uniform(call, seed);
-  return to_normal(first, next_uniform(call, seed));
+template <double (Random::*Draw)()>
+ExprPtr bind_random(const Invocation& in) {
+  const auto by_chance = [](ScalarFunction function) {
+    function.deterministic = false;
+    return function;
+  };
+  constexpr std::string_view kName = Draw == &Random::uniform ? "rand" : "randn";
+  static const ScalarFunction kUnseeded = by_chance(scalar_function<draw<Draw>>(kName));
+  static const ScalarFunction kSeeded = by_chance(scalar_function<draw_seeded<Draw>>(kName));
+  if (in.args.empty()) return in.call(kUnseeded, kDouble, {});
+  const ExprPtr zero = in.literal(Value::integer(kBigInt, 0));
+  return in.call(kSeeded, kDouble, {folded(in.operation(kCoalesce, {in.arg(0, kBigInt), zero}))});
 }
 
 // Narrower integers arrive sign-extended, and these operations keep them so.
@@ -275,7 +317,7 @@ void add_arithmetic(Registry& functions) {
   functions.add({"negative"}, "x", "`-x`.",
                 [](const Invocation& in) { return in.operation(kNegate, in.args); });
   functions.add({"positive"}, "x", "`+x`.", [](const Invocation& in) {
-    return typing::is_interval(in.type(0)) ? in.args[0] : in.number(0);
+    return in.type(0).is_interval() ? in.args[0] : in.number(0);
   });
   functions.add({"mod"}, "x, y", "`x % y`, which has the sign of `x`.",
                 [](const Invocation& in) { return in.operation(kRemainder, in.args); });
@@ -301,19 +343,19 @@ void add_arithmetic(Registry& functions) {
                            "The factorial, or NULL unless `n` is from 0 to 20.");
   functions.add<width_bucket>({"width_bucket"}, "x, from, to, buckets",
                               "The number of the equal-width bucket that holds `x`, from 1.");
-  functions.add<uniform, seeded_uniform>({"rand", "random"}, "[seed]",
-                                         "A random number from 0 up to 1. A seed makes it "
-                                         "repeatable on one thread, but not as in Spark.",
-                                         {.deterministic = false});
-  functions.add<normal, seeded_normal>({"randn"}, "[seed]", "A standard normal random number.",
-                                       {.deterministic = false});
+  functions.add({"rand", "random"}, "[seed]",
+                "A random number from 0 up to 1. With a seed, one thread draws the numbers of "
+                "Spark's first partition.",
+                bind_random<&Random::uniform>);
+  functions.add({"randn"}, "[seed]", "A standard normal random number.",
+                bind_random<&Random::normal>);
 }
 
 void add_analysis(Registry& functions) {
   functions.section("Powers, logarithms and angles");
   functions.add<power>({"pow", "power"}, "x, y", "`x` to the power of `y`.");
   functions.add<libm<std::sqrt>>({"sqrt"}, "x", "The square root, which is NaN below zero.");
-  functions.add<libm<std::cbrt>>({"cbrt"}, "x", "The cube root.");
+  functions.add<cube_root>({"cbrt"}, "x", "The cube root.");
   functions.add<hypotenuse>({"hypot"}, "x, y", "`sqrt(x * x + y * y)`.");
   functions.add<libm<std::exp>>({"exp"}, "x", "e to the power of `x`.");
   functions.add<libm<std::expm1>>({"expm1"}, "x", "`exp(x) - 1`.");

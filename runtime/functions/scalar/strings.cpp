@@ -42,6 +42,7 @@ Binary binary_substring(Binary binary, int32_t start, int32_t length) {
 }
 
 string_view left(string_view text, int32_t length) { return utf8::prefix(text, length); }
+Binary binary_left(Binary binary, int32_t length) { return binary_substring(binary, 1, length); }
 string_view right(string_view text, int32_t length) { return utf8::suffix(text, length); }
 
 // Skips NULLs.
@@ -72,11 +73,16 @@ Checked<std::optional<string_view>> elt(Call& call, Arguments args) {
   return args[n].null ? std::nullopt : std::optional(args[n].text.view());
 }
 
+// Bytes stay bytes, unless a string is among them.
+Type text_type_of(std::span<const ExprPtr> texts) {
+  const auto is_binary = [](const ExprPtr& text) { return text->type == TypeId::kBinary; };
+  const bool binary = !texts.empty() && std::ranges::all_of(texts, is_binary);
+  return binary ? TypeId::kBinary : TypeId::kString;
+}
+
 ExprPtr bind_concat(const Invocation& in) {
   static constexpr ScalarFunction kConcat = scalar_function<concat>("concat");
-  const auto is_binary = [](const ExprPtr& arg) { return arg->type == TypeId::kBinary; };
-  const bool binary = !in.args.empty() && std::ranges::all_of(in.args, is_binary);
-  const Type type = binary ? TypeId::kBinary : TypeId::kString;
+  const Type type = text_type_of(in.args);
   return in.call(kConcat, type, in.all_args(type));
 }
 
@@ -88,9 +94,10 @@ ExprPtr bind_concat_ws(const Invocation& in) {
 
 ExprPtr bind_elt(const Invocation& in) {
   static constexpr ScalarFunction kElt = scalar_function<elt>("elt", Nulls::kPassIn);
-  std::vector<ExprPtr> args = in.all_args(TypeId::kString);
-  args[0] = in.arg(0, TypeId::kInt);
-  return in.call(kElt, TypeId::kString, std::move(args));
+  const Type type = text_type_of(std::span(in.args).subspan(1));
+  std::vector<ExprPtr> args = {in.arg(0, TypeId::kInt)};
+  for (size_t i = 1; i < in.args.size(); ++i) args.push_back(in.arg(i, type));
+  return in.call(kElt, type, std::move(args));
 }
 
 // Negative if the character is not valid UTF-8.
@@ -287,6 +294,33 @@ string_view pad(Call& call, string_view text, int32_t length, string_view paddin
   return string_view(result);
 }
 
+template <Side Where>
+Binary binary_pad(Call& call, Binary binary, int32_t length, Binary padding) {
+  const int64_t missing = length - std::ssize(binary.bytes);
+  if (missing <= 0 || padding.bytes.empty()) return binary_left(binary, length);
+  const std::span<char> result = allocate_text(call, length);
+  std::ranges::copy(binary.bytes, result.begin() + (Where == Side::kLeft ? missing : 0));
+  const std::span<char> gap = Where == Side::kLeft ? result.first(missing) : result.last(missing);
+  for (size_t i = 0; i < gap.size(); ++i) gap[i] = padding.bytes[i % padding.bytes.size()];
+  return {string_view(result)};
+}
+
+// Bytes are padded with zeros unless told otherwise, and a string with spaces.
+template <Side Where>
+ExprPtr bind_pad(const Invocation& in) {
+  constexpr string_view kName = Where == Side::kLeft ? "lpad" : "rpad";
+  static constexpr Overload kString = Overload::of<pad<Where>>(kName);
+  static constexpr Overload kBinary = Overload::of<binary_pad<Where>>(kName);
+  std::vector<ExprPtr> args = in.args;
+  if (args.size() == 2) {
+    args.push_back(in.literal(in.type(0) == TypeId::kBinary
+                                  ? Value(TypeId::kBinary, Scalar::of_text({"\0", 1}))
+                                  : Value::string(" ")));
+  }
+  const bool binary = text_type_of(std::array{args[0], args[2]}) == TypeId::kBinary;
+  return in.call(binary ? kBinary : kString, std::move(args));
+}
+
 string_view reverse(Call& call, string_view text) {
   const std::span<char> result = allocate_text(call, text.size());
   if (utf8::ascii_bytes(text) == text.size()) {
@@ -333,6 +367,17 @@ string_view overlay(Call& call, string_view text, string_view replacement, int32
       Scalar::of_text(
           substring(text, static_cast<int32_t>(std::min<int64_t>(end, INT32_MAX)), INT32_MAX))};
   return concat(call, pieces);
+}
+
+Binary binary_overlay(Call& call, Binary binary, Binary replacement, int32_t start,
+                      int32_t length) {
+  const int64_t end = start + (length >= 0 ? length : std::ssize(replacement.bytes));
+  const Binary before = binary_left(binary, std::max(start, 1) - 1);
+  const Binary after =
+      binary_substring(binary, static_cast<int32_t>(std::min<int64_t>(end, INT32_MAX)), INT32_MAX);
+  const std::array pieces = {Scalar::of_text(before.bytes), Scalar::of_text(replacement.bytes),
+                             Scalar::of_text(after.bytes)};
+  return {concat(call, pieces)};
 }
 
 int32_t locate(string_view search, string_view text, int32_t start) {
@@ -457,7 +502,7 @@ void add_string_functions(Registry& functions) {
       {"substring", "substr"}, "text, start[, length]",
       "The part from `start`, which counts from 1, or from the end if it is negative.",
       {.defaults = {int_value(INT32_MAX)}});
-  functions.add<left>({"left"}, "text, length", "The first characters.");
+  functions.add<left, binary_left>({"left"}, "text, length", "The first characters.");
   functions.add<right>({"right"}, "text, length", "The last characters.");
   functions.add<split_part>({"split_part"}, "text, delimiter, n",
                             "The `n`th part, from the end if `n` is negative, or `''`.",
@@ -477,12 +522,10 @@ void add_string_functions(Registry& functions) {
                                                                "Trims the end.");
   functions.add<trim_spaces<Side::kBoth>, trim_characters<Side::kBoth>>(
       {"btrim"}, "text[, characters]", "Trims both ends.");
-  functions.add<pad<Side::kLeft>>({"lpad"}, "text, length[, padding]",
-                                  "Pads on the left, or cuts, to `length`.",
-                                  {.defaults = {Value::string(" ")}});
-  functions.add<pad<Side::kRight>>({"rpad"}, "text, length[, padding]",
-                                   "Pads on the right, or cuts, to `length`.",
-                                   {.defaults = {Value::string(" ")}});
+  functions.add({"lpad"}, "text, length[, padding]", "Pads on the left, or cuts, to `length`.",
+                bind_pad<Side::kLeft>);
+  functions.add({"rpad"}, "text, length[, padding]", "Pads on the right, or cuts, to `length`.",
+                bind_pad<Side::kRight>);
   functions.add<repeat>({"repeat"}, "text, n", "The text `n` times.");
   functions.add<space>({"space"}, "n", "`n` spaces.");
   functions.add<reverse>({"reverse"}, "text", "The characters in reverse order.");
@@ -492,9 +535,10 @@ void add_string_functions(Registry& functions) {
   functions.add<translate>(
       {"translate"}, "text, from, to",
       "Replaces each character of `from` with the one at its place in `to`, or removes it.");
-  functions.add<overlay>({"overlay"}, "text, replacement, start[, length]",
-                         "Replaces `length` characters, by default as many as the replacement has.",
-                         {.defaults = {int_value(-1)}});
+  functions.add<overlay, binary_overlay>(
+      {"overlay"}, "text, replacement, start[, length]",
+      "Replaces `length` characters, by default as many as the replacement has.",
+      {.defaults = {int_value(-1)}});
   functions.add<instr>({"instr", "strpos"}, "text, search",
                        "The position of the first occurrence, or 0.");
   functions.add({"locate", "position"}, "search, text[, start]",

@@ -6,8 +6,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "frontend/logical/join_types.h"
 #include "optimizer/analysis/columns.h"
-#include "optimizer/analysis/join_types.h"
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
 

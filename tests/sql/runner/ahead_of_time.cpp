@@ -82,7 +82,10 @@ class StreamedResident final : public StreamedTable {
 std::shared_ptr<const StreamedTable> table_for(const CompiledQuery::Input& input,
                                                const Catalog& catalog) {
   if (input.files) return open_files(*input.files);
-  const CatalogEntry& entry = *catalog.find(input.name);
+  const CatalogEntry* temporary_view =
+      catalog.find(Catalog::full_name(Catalog::kSessionDatabase, input.name));
+  const CatalogEntry& entry =
+      temporary_view != nullptr ? *temporary_view : *catalog.find(input.name);
   const std::shared_ptr<const Table>& table = entry.view ? entry.view->cached_rows : entry.table;
   if (auto streamed = std::dynamic_pointer_cast<const StreamedTable>(table)) return streamed;
   return std::make_shared<StreamedResident>(dynamic_cast<const ResidentTable&>(*table));

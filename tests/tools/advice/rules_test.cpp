@@ -52,6 +52,21 @@ void expect_fixes(std::initializer_list<Case> cases, std::string_view schema = "
   }
 }
 
+TEST(Advice, NoFixRenamesAColumn) {
+  expect_fixes(
+      {
+          {"SELECT (SELECT max(km) FROM trip WHERE year(day) > 2019)", ""},
+          {"SELECT * FROM (SELECT 1 IN (SELECT km FROM trip ORDER BY id)) t", ""},
+          {"SELECT 1 IN (SELECT km FROM trip ORDER BY id) AS found",
+           "SELECT 1 IN (SELECT km FROM trip) AS found"},
+          {"SELECT km + 1 FROM trip WHERE 1 IN (SELECT km + 1 FROM trip ORDER BY id)",
+           "SELECT km + 1 FROM trip WHERE 1 IN (SELECT km + 1 FROM trip)"},
+      },
+      kSchema);
+  EXPECT_THAT(review("SELECT 1 IN (SELECT km FROM trip ORDER BY id)").findings.at(0).fix,
+              HasSubstr("give its column an alias"));
+}
+
 TEST(Advice, Stars) {
   expect_rules({
       {"SELECT * FROM trip", "select-star"},

@@ -241,6 +241,32 @@ TEST(Outline, GivesTheSameJoinsAcrossBlocks) {
   }
 }
 
+// A pinned LEFT JOIN does not become an anti join, so its block gets another estimate.
+TEST(Outline, FollowsThePlanWhereHintsWouldChangeEstimates) {
+  Session session;
+  session.execute(R"(
+    CREATE TABLE sale AS SELECT id, id % 1000 AS item FROM range(100000);
+    CREATE TABLE back AS SELECT id * 1000 AS id FROM range(100);
+    CREATE TABLE item AS SELECT id % 1000 AS id FROM range(20000))");
+  const std::string sql = R"(
+    SELECT count(*) FROM item i
+    JOIN (SELECT DISTINCT s.id, item FROM sale s LEFT JOIN back b ON s.id = b.id WHERE b.id IS NULL) k
+    ON i.id = k.item)";
+  const std::string outline = outline_of(session, sql);
+  const Shape pinned(session, outline);
+  EXPECT_TRUE(pinned.uses_all()) << outline;
+  EXPECT_EQ(pinned.tree, Shape(session, sql).tree) << outline;
+}
+
+TEST(Outline, KeepsTheNamesOfColumns) {
+  Session session;
+  const std::string sql = "SELECT (SELECT count(*) FROM range(2) a JOIN range(3) b USING (id))";
+  const std::string outline = outline_of(session, sql);
+  EXPECT_THAT(outline, HasSubstr("leading("));
+  EXPECT_EQ(session.execute(outline).value().schema()[0].name,
+            session.execute(sql).value().schema()[0].name);
+}
+
 // Every sql block runs, and a text block after one is what its last statement prints.
 TEST(HintsManual, ExamplesHold) {
   std::ifstream manual(SQLC_SOURCE_DIR "/docs/hints.md");

@@ -1,4 +1,4 @@
-#include "frontend/hints/comment.h"
+#include "frontend/syntax/hint_comment.h"
 
 #include <absl/strings/ascii.h>
 
@@ -45,6 +45,27 @@ void cut_hints(Span content, WrittenHint::Place place, std::vector<WrittenHint>&
                       static_cast<uint32_t>(content.begin + end)}});
     begin = text.find_first_not_of(kSeparators, end);
   }
+}
+
+void erase_comment_of(const WrittenHint& hint, syntax::TextEdits& edits) {
+  const std::string& text = hint.span.source->text;
+  const size_t opener = text.find_last_not_of(" \t\r\n", hint.span.begin - 1);
+  const bool bracketed = hint.place == WrittenHint::Place::kJoin && text[opener] == '[';
+  size_t begin = bracketed ? opener : text.rfind("/*+", opener);
+  const size_t end =
+      bracketed ? text.find(']', hint.span.end) + 1 : text.find("*/", hint.span.end) + 2;
+  const bool space_before = begin == 0 || absl::ascii_isspace(text[begin - 1]);
+  const bool space_after = end == text.size() || absl::ascii_isspace(text[end]);
+  if (begin > 0 && space_before && space_after) {
+    const size_t before = text.find_last_not_of(" \t", begin - 1);
+    if (text[end] == '\n' && before != std::string::npos && text[before] == '\n') {
+      begin = before;
+    } else if (text[begin - 1] == ' ') {
+      --begin;
+    }
+  }
+  edits.replace({hint.span.source, static_cast<uint32_t>(begin), static_cast<uint32_t>(end)},
+                space_before || space_after ? "" : " ");
 }
 
 }  // namespace sqlc

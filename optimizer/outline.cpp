@@ -1,4 +1,4 @@
-#include "optimizer/hints/outline.h"
+#include "optimizer/outline.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_split.h>
@@ -10,6 +10,8 @@
 #include "optimizer/hints/resolve.h"
 #include "optimizer/hints/writer.h"
 #include "optimizer/joins/join_order.h"
+#include "optimizer/joins/precedent.h"
+#include "optimizer/logical_stages.h"
 #include "optimizer/physical/planner.h"
 #include "optimizer/physical/subplan.h"
 #include "optimizer/rewrites/rewrites.h"
@@ -109,6 +111,21 @@ class TreeReader {
   absl::flat_hash_map<logical::CteId, std::optional<PinnedTree>> ctes_;
 };
 
+logical::NodePtr copy_of(const Node& node) {
+  auto copy = std::make_unique<Node>(node.op);
+  for (const logical::NodePtr& input : node.inputs) copy->inputs.push_back(copy_of(*input));
+  return copy;
+}
+
+// The joins that the query gets as it is written.
+joins::Precedent present_joins(const logical::Query& query, Settings settings) {
+  logical::Query copy{copy_of(*query.root), query.outputs,   query.columns,   query.blocks,
+                      query.hints,          query.cte_count, query.parameters};
+  settings.strict_hints = false;
+  optimize_logically(copy, settings);
+  return {*copy.root, query.columns.size()};
+}
+
 }  // namespace
 
 OutlinedQuery plan_outline(logical::Query query, const Settings& settings, joins::Study& study) {
@@ -132,7 +149,8 @@ OutlinedQuery plan_outline(logical::Query query, const Settings& settings, joins
 std::vector<std::string> outline(logical::Query query, const Settings& settings) {
   const std::shared_ptr<const Source> source = query.sources.front();
   hints::Writer writer(query);
-  joins::Study study;
+  const joins::Precedent precedent = present_joins(query, settings);
+  joins::Study study{.precedent = &precedent};
   const OutlinedQuery outlined = plan_outline(std::move(query), settings, study);
   writer.keep_all_but_orders(outlined.planned.hint_log);
   for (const auto& [block, tree] : outlined.outline) writer.pin(block, tree);
