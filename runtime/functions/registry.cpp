@@ -207,16 +207,16 @@ void Registry::section(std::string_view title, FunctionClass function_class) {
 }
 
 void Registry::add(Names names, std::string_view parameters, std::string_view summary,
-                   Rewrite rewrite) {
-  entries_.push_back({names, parameters, summary, section_, class_, {}, {}, rewrite});
+                   Rewrite rewrite, const Options& options) {
+  entries_.push_back({names, parameters, summary, section_, class_, {}, options, rewrite});
   for (const std::string_view name : names) by_name_.emplace_back(name, &entries_.back());
 }
 
 void Registry::add_overloads(Names names, std::string_view parameters, std::string_view summary,
                              std::span<const Overload> overloads, const Options& options) {
-  add(names, parameters, summary, nullptr);
+  add(names, parameters, summary, nullptr, options);
   Entry& entry = entries_.back();
-  entry.options = options;
+
   for (Overload overload : overloads) {
     overload.function.name = entry.names.front();
     overload.function.deterministic = options.deterministic;

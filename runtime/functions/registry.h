@@ -117,7 +117,8 @@ class Registry {
     static constexpr std::array kOverloads = {Overload::of<Functions>()...};
     add_overloads(names, parameters, summary, kOverloads, options);
   }
-  void add(Names names, std::string_view parameters, std::string_view summary, Rewrite rewrite);
+  void add(Names names, std::string_view parameters, std::string_view summary, Rewrite rewrite,
+           const Options& options = {});
 
   // Null if there is none.
   const Entry* find(std::string_view name) const;

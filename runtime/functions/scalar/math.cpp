@@ -346,9 +346,9 @@ void add_arithmetic(Registry& functions) {
   functions.add({"rand", "random"}, "[seed]",
                 "A random number from 0 up to 1. With a seed, one thread draws the numbers of "
                 "Spark's first partition.",
-                bind_random<&Random::uniform>);
+                bind_random<&Random::uniform>, {.deterministic = false});
   functions.add({"randn"}, "[seed]", "A standard normal random number.",
-                bind_random<&Random::normal>);
+                bind_random<&Random::normal>, {.deterministic = false});
 }
 
 void add_analysis(Registry& functions) {
