@@ -166,6 +166,19 @@ GROUP BY g1.city_name)";
               AllOf(HasSubstr("STREAMTABLE(sale)"), HasSubstr("MAPJOIN(city)")));
 }
 
+TEST_F(Tuner, RenamesNoColumnThatNamesAnExpression) {
+  session_.execute(kShop);
+  const auto rewritten = [&](std::string_view item) {
+    return tuned(fmt::format("SELECT {} FROM city, shop, sale "
+                             "WHERE city.id = city_id AND shop.id = shop_id",
+                             item),
+                 kSpark);
+  };
+  EXPECT_THAT(rewritten("max(city.id + sale.id) AS most").sql, HasSubstr("JOIN"));
+  EXPECT_THAT(rewritten("max(city.id + sale.id)").sql,
+              HasSubstr("max(city.id + sale.id) FROM city, shop, sale"));
+}
+
 TEST_F(Tuner, BroadcastsNothingThatTheRealDataMakesTooLarge) {
   session_.execute(kShop);
   const std::string sql = "SELECT max(name) FROM sale JOIN shop ON shop.id = shop_id";
