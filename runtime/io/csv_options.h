@@ -24,7 +24,7 @@ struct CsvOptions {
   Conventions conventions;
   std::vector<std::string> text_columns;
   bool all_text = false;
-  bool keep_empty_rows = false;
+  std::optional<bool> keep_empty_rows;
 };
 
 }  // namespace sqlc

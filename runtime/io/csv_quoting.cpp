@@ -43,12 +43,8 @@ bool is_plain(std::string_view text) {
   const uint8_t classes = classes_in(text);
   if (text.empty() || (classes & kSyntax) != 0 || classes == kDigit) return false;
   if (absl::ascii_isspace(text.front()) || absl::ascii_isspace(text.back())) return false;
+  if (text.starts_with(kByteOrderMark) || text.starts_with("sep=")) return false;
   return ((classes & kDigit) == 0 && !may_be_value_word(text)) || !looks_typed(text);
-}
-
-// Some writers quote any name with a space in it.
-bool can_bear_mark(std::string_view name) {
-  return is_plain(name) && !name.contains(' ') && !std::string_view("=+-@").contains(name.front());
 }
 
 }  // namespace sqlc::csv

@@ -1,97 +1,83 @@
 #include "runtime/io/csv_splitter.h"
 
-#include <hwy/highway.h>
-
 #include <algorithm>
-#include <array>
-#include <bit>
 
-namespace sqlc {
+namespace sqlc::csv {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // The fields of a batch and their text should stay in the cache while its columns are read.
 constexpr size_t kUsualFields = 32768;
 constexpr size_t kLeastRows = 1024;
 
-// Finds the separators, quotes and line breaks of a text, 64 bytes at a time.
-class Stops {
- public:
-  Stops(std::string_view text, char separator, char quote)
-      : text_(text), signs_{separator, quote, '\n', '\r'}, marks_(marks_at(0)) {}
-
-  // The text's size once there are no more.
-  size_t next() {
-    while (marks_ == 0) {
-      start_ += kWidth;
-      if (start_ >= text_.size()) return text_.size();
-      marks_ = marks_at(start_);
-    }
-    const size_t stop = start_ + std::countr_zero(marks_);
-    marks_ &= marks_ - 1;
-    return std::min(stop, text_.size());
-  }
-
- private:
-  static constexpr size_t kWidth = 64;
-
-  uint64_t marks_at(size_t start) const {
-    if (start + kWidth <= text_.size()) return marks_in(text_.data() + start);
-    std::array<char, kWidth> rest{};
-    std::ranges::copy(text_.substr(start), rest.begin());
-    return marks_in(rest.data());
-  }
-
-  uint64_t marks_in(const char* bytes) const {
-    constexpr hn::Full128<uint8_t> kLanes;
-    uint64_t marks = 0;
-    for (size_t at = 0; at < kWidth; at += hn::Lanes(kLanes)) {
-      const auto piece = hn::LoadU(kLanes, reinterpret_cast<const uint8_t*>(bytes + at));
-      auto found = hn::MaskFalse(kLanes);
-      for (const uint8_t sign : signs_) found = hn::Or(found, hn::Eq(piece, hn::Set(kLanes, sign)));
-      marks |= hn::BitsFromMask(kLanes, found) << at;
-    }
-    return marks;
-  }
-
-  std::string_view text_;
-  std::array<char, 4> signs_;
-  size_t start_ = 0;
-  uint64_t marks_;
-};
+void make_room(Buffer& buffer, size_t positions) {
+  const size_t bytes = (positions + Stops::kSlack) * sizeof(uint32_t);
+  if (buffer.size() < bytes) buffer = Buffer(bytes);
+}
 
 }  // namespace
 
-SplitRows::SplitRows(std::string_view text, char separator, std::optional<char> quote,
-                     size_t columns, size_t max_rows)
-    : text_(text),
-      capacity_(std::min(
-          {max_rows, std::max(kUsualFields / columns, kLeastRows), text.size() / columns})),
-      fields_(capacity_ * columns * sizeof(Field)) {
-  Stops stops(text, separator, quote.value_or(separator));
-  for (size_t begin = 0; rows_ < capacity_; ++rows_, bytes_ = begin) {
-    Field* field = fields_.as<Field>() + rows_;
-    for (size_t left = columns; left > 0; --left, field += capacity_) {
-      size_t end = stops.next();
-      if (end == text.size()) return;
-      const bool quoted = end == begin && text[end] == quote;
-      if (quoted) {
-        do {
-          end = stops.next();
-        } while (end < text.size() && text[end] != quote);
-        ++end;
-        if (end >= text.size() || stops.next() != end) return;
-      }
-      const size_t quotes = quoted ? 1 : 0;
-      *field = {static_cast<uint32_t>(begin + quotes),
-                static_cast<uint32_t>(end - begin - 2 * quotes), quoted};
+size_t Splitter::split(std::string_view text, size_t max_rows) {
+  max_rows =
+      std::min({max_rows, std::max(kUsualFields / columns_, kLeastRows), text.size() / columns_});
+  make_room(stops_, max_rows * columns_);
+  make_room(starts_, max_rows + 1);
+  const auto* stops = stops_.as<uint32_t>();
+  auto* starts = starts_.as<uint32_t>();
+  Stops found{.of_fields = stops_.as<uint32_t>(), .of_rows = starts + 1};
+  find_stops(text, signs_, max_rows * columns_, max_rows, found);
+  max_rows = std::min({max_rows, found.rows, found.fields / columns_});
 
-      if (left > 1 ? text[end] != separator : text[end] != '\n' && text[end] != '\r') return;
-      if (left == 1 && text.substr(end).starts_with("\r\n")) end = stops.next();
-      begin = end + 1;
-    }
+  // The end of each row becomes the start of the next.
+  size_t row = 0;
+  for (starts[0] = 0; row < max_rows; ++row) {
+    const uint32_t end = starts[row + 1];
+    if (stops[(row + 1) * columns_ - 1] != end) break;
+    if (end - starts[row] < columns_ && !keeps_empty_rows_) break;
+    starts[row + 1] += text[end] == '\r' && text.substr(end).starts_with("\r\n") ? 2 : 1;
   }
+  text_ = text.data();
+  has_quotes_ = found.has_quotes;
+  has_doubled_quotes_ = found.has_doubled_quotes;
+  undoubled_.reset();
+  return rows_ = row;
 }
 
-}  // namespace sqlc
+bool Splitter::read(size_t column, std::span<Text> fields, std::span<uint8_t> quoted) {
+  const char* const text = text_;
+  const size_t stride = columns_;
+  const uint32_t* end = stops_.as<uint32_t>() + column;
+  const uint32_t* before = column == 0 ? starts_.as<uint32_t>() : end - 1;
+  const size_t before_stride = column == 0 ? 1 : stride;
+  const uint32_t gap = column == 0 ? 0 : 1;
+  const int quote = has_quotes_ ? *signs_.quote : INT32_MAX;
+  bool any_quoted = false;
+  for (Text& field : fields) {
+    const char* start = text + *before + gap;
+    const size_t size = text + *end - start;
+    any_quoted |= *start == quote;
+    field = {size > 0 ? start : nullptr, size};
+    end += stride;
+    before += before_stride;
+  }
+  if (!any_quoted) return false;
+  for (size_t row = 0; row < fields.size(); ++row) {
+    Text& field = fields[row];
+    const bool is_quoted = field.size > 0 && *field.data == quote;
+    if (is_quoted) field = without_quotes(field);
+    quoted[row] = is_quoted ? 1 : 0;
+  }
+  return true;
+}
+
+Text Splitter::without_quotes(Text field) {
+  const std::string_view inner(field.data + 1, field.size - 2);
+  if (!has_doubled_quotes_ || !inner.contains(*signs_.quote)) return Text::of(inner);
+  char* const copy = undoubled_.allocate_text(inner.size());
+  size_t size = 0;
+  for (size_t at = 0; at < inner.size(); at += inner[at] == signs_.quote ? 2 : 1) {
+    copy[size++] = inner[at];
+  }
+  return {copy, size};
+}
+
+}  // namespace sqlc::csv

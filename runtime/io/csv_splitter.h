@@ -1,41 +1,45 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 
-#include "runtime/memory/buffer.h"
+#include "runtime/io/csv_stops.h"
+#include "runtime/memory/arena.h"
+#include "runtime/types/scalar.h"
 
-namespace sqlc {
+// Cuts *ordinary* CSV rows into fields where they lie. A row is ordinary if it has all its fields,
+// and quotes only around whole ones. That is quicker than Arrow's parser, which copies each byte
+// and is left with all other rows. The text is padded.
+namespace sqlc::csv {
 
-// The ordinary rows at the start of CSV text, cut into fields where they lie. A row is ordinary if
-// it has all its fields, and quotes only around whole ones. That is quicker than Arrow's parser,
-// which copies each byte and is left with all other rows.
-class SplitRows {
+class Splitter {
  public:
-  struct Field {
-    uint32_t begin;
-    uint32_t size : 31;
-    uint32_t quoted : 1;
-  };
+  Splitter(Signs signs, size_t columns, bool keeps_empty_rows)
+      : signs_(signs), columns_(columns), keeps_empty_rows_(keeps_empty_rows) {}
 
-  SplitRows(std::string_view text, char separator, std::optional<char> quote, size_t columns,
-            size_t max_rows);
+  // Cuts some of the ordinary rows at the start of the text, and returns how many.
+  size_t split(std::string_view text, size_t max_rows);
+  size_t bytes() const { return starts_.as<uint32_t>()[rows_]; }
 
-  size_t rows() const { return rows_; }
-  size_t bytes() const { return bytes_; }
-  std::span<const Field> column(size_t index) const {
-    return {fields_.as<Field>() + index * capacity_, rows_};
-  }
-  std::string_view text_of(Field field) const { return {text_.data() + field.begin, field.size}; }
+  // Gives a column's fields, of which the empty ones without quotes have no address. Returns
+  // whether any has quotes, and only then tells which. They are valid until the next `split`.
+  bool read(size_t column, std::span<Text> fields, std::span<uint8_t> quoted);
 
  private:
-  std::string_view text_;
-  size_t capacity_;
-  Buffer fields_;
+  Text without_quotes(Text field);
+
+  Signs signs_;
+  size_t columns_;
+  bool keeps_empty_rows_;
+
+  const char* text_ = nullptr;
   size_t rows_ = 0;
-  size_t bytes_ = 0;
+  Buffer stops_;   // Where each field ends, row by row.
+  Buffer starts_;  // Of each row, and of the next.
+  bool has_quotes_ = false;
+  bool has_doubled_quotes_ = false;
+  Arena undoubled_;
 };
 
-}  // namespace sqlc
+}  // namespace sqlc::csv

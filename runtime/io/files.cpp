@@ -8,14 +8,18 @@
 #include "runtime/io/arrow_module.h"
 #include "runtime/io/file_estimates.h"
 #include "runtime/io/file_set.h"
+#include "runtime/io/recent_files.h"
 
 namespace sqlc {
 namespace {
 
 std::shared_ptr<const FileSet> open_file_set(std::vector<ListedFile> listed,
                                              const FileOptions& options) {
-  DataFiles files = ArrowModule::get().open(listed, options, Activity::current());
-  return std::make_shared<FileSet>(std::move(listed), std::move(files));
+  const auto open = [&] {
+    DataFiles files = ArrowModule::get().open(listed, options, Activity::current());
+    return std::make_shared<const FileSet>(listed, std::move(files));
+  };
+  return listed.front().format == FileFormat::kParquet ? open() : reopen(listed, options, open);
 }
 
 // Each scan reads the files as they are by then, provided that their columns are the same.

@@ -4,30 +4,15 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstring>
-#include <utility>
 
+#include "runtime/io/plain_values.h"
+#include "runtime/io/spelled_dates.h"
 #include "runtime/types/json_text.h"
 
 namespace sqlc {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r\n";
-
-// The position of the first quote, backslash or control character, or the text's size.
-size_t find_string_stop(std::string_view text, size_t at) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  const auto below = [](uint64_t word, uint8_t limit) { return (word - kOnes * limit) & ~word; };
-  for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
-    std::memcpy(&word, text.data() + at, sizeof word);
-    const uint64_t stops =
-        below(word ^ (kOnes * '"'), 1) | below(word ^ (kOnes * '\\'), 1) | below(word, ' ');
-    if (const uint64_t marks = stops & (kOnes << 7U)) return at + std::countr_zero(marks) / 8;
-  }
-  const auto is_stop = [](unsigned char c) { return c == '"' || c == '\\' || c < ' '; };
-  return std::ranges::find_if(text.substr(at), is_stop) - text.begin();
-}
 
 // Of the escape that the text starts with, or 0 if it is none.
 size_t escape_length(std::string_view text) {
@@ -37,14 +22,32 @@ size_t escape_length(std::string_view text) {
   return is_code ? 6 : 0;
 }
 
-// Python writes the last three.
-bool is_word(std::string_view text) {
-  constexpr std::array<std::string_view, 5> kWords = {"true", "false", "NaN", "Infinity",
-                                                      "-Infinity"};
-  return json::is_number(text) || std::ranges::contains(kWords, text);
+}  // namespace
+
+bool may_stand_for_value(std::string_view string) {
+  if (string.size() < 3 || string.back() <= ' ') return false;
+  if (string.front() == '+' || string.front() == '-') {
+    return string == "-Infinity" || parse_spelled_date(string, DateOrder::kDayFirst).has_value();
+  }
+  return scan_plain_date(string.substr(0, 10)) || string == "NaN" || string == "Infinity";
 }
 
-}  // namespace
+// Python writes the last three.
+void check_json_word(std::string_view word) {
+  constexpr std::array<std::string_view, 5> kWords = {"true", "false", "NaN", "Infinity",
+                                                      "-Infinity"};
+  if (PlainNumber::scan(word) || std::ranges::contains(kWords, word) || json::is_number(word))
+    return;
+  throw JsonFault{word.begin(), "a value"};
+}
+
+size_t JsonRows::find_string_stop(std::string_view text, size_t at) {
+  for (; at < text.size(); at += padded::kStep) {
+    const uint64_t stops = string_stops(text.data() + at);
+    if (stops != 0) return std::min(at + std::countr_zero(stops), text.size());
+  }
+  return text.size();
+}
 
 JsonLayout find_json_layout(std::string_view text) {
   text = absl::StripLeadingAsciiWhitespace(text);
@@ -63,8 +66,9 @@ size_t whole_json_rows(std::string_view text, JsonLayout layout) {
   size_t depth = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '"') {
-      at = find_string_stop(text, at + 1);
-      while (at + 1 < text.size() && text[at] == '\\') at = find_string_stop(text, at + 2);
+      at = JsonRows::find_string_stop(text, at + 1);
+      while (at + 1 < text.size() && text[at] == '\\')
+        at = JsonRows::find_string_stop(text, at + 2);
       if (at + 1 >= text.size()) break;
     } else if (text[at] == '{') {
       ++depth;
@@ -85,22 +89,21 @@ bool JsonRows::next_row() {
   }
   if (rest_.empty()) return false;
   rest_.remove_prefix(1);
-  return at_first_member_ = true;
+  return true;
 }
 
-bool JsonRows::next_member(JsonMember& member) {
-  const bool is_first = std::exchange(at_first_member_, false);
+std::optional<std::string_view> JsonRows::take_name(bool is_first) {
   const char sign = peek();
   if (sign != '}' && !is_first && sign != ',') refuse("',' or '}'");
   if (sign == '}' || !is_first) rest_.remove_prefix(1);
-  if (sign == '}') return false;
+  if (sign == '}') return std::nullopt;
 
   if (peek() != '"') refuse("a name in double quotes");
-  member.key = take_string();
+  const std::string_view name = take_string();
   if (peek() != ':') refuse("':'");
   rest_.remove_prefix(1);
-  take_value(member);
-  return true;
+  peek();
+  return name;
 }
 
 char JsonRows::peek() {
@@ -133,27 +136,25 @@ std::string_view JsonRows::take_string() {
   return escaped ? json::unescape(text, arena_.allocate_text(text.size())) : text;
 }
 
-void JsonRows::take_value(JsonMember& member) {
+JsonValue JsonRows::take_any_value() {
   const char sign = peek();
   if (sign == '"') {
-    member.kind = JsonMember::Kind::kString;
-    member.starts_with_escape = rest_.starts_with("\"\\");
-    member.text = take_string();
-  } else if (sign == '{' || sign == '[') {
-    const char* start = position();
+    const bool starts_with_escape = rest_.starts_with("\"\\");
+    return {take_string(), starts_with_escape ? JsonValue::Kind::kText : JsonValue::Kind::kString};
+  }
+  const char* start = rest_.begin();
+  if (sign == '{' || sign == '[') {
     const std::optional<std::string_view> value = json::take_value(rest_);
     if (!value || (layout_ == JsonLayout::kLines && value->contains('\n'))) {
       throw JsonFault{start, "a well-formed array or object"};
     }
-    member.kind = JsonMember::Kind::kNested;
-    member.text = *value;
-  } else {
-    const auto ends_word = [](char c) { return c == ',' || c == '}' || c <= ' '; };
-    member.text = {rest_.begin(), std::ranges::find_if(rest_, ends_word)};
-    member.kind = member.text == "null" ? JsonMember::Kind::kNull : JsonMember::Kind::kWord;
-    if (member.kind == JsonMember::Kind::kWord && !is_word(member.text)) refuse("a value");
-    rest_.remove_prefix(member.text.size());
+    return {*value, JsonValue::Kind::kText};
   }
+  const auto ends_word = [](unsigned char c) { return c == ',' || c == '}' || c <= ' '; };
+  const std::string_view text(start, std::ranges::find_if(rest_, ends_word));
+  if (text.empty()) refuse("a value");
+  rest_.remove_prefix(text.size());
+  return word(text);
 }
 
 }  // namespace sqlc

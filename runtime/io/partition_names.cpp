@@ -1,10 +1,16 @@
 #include "runtime/io/partition_names.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include <charconv>
 #include <iterator>
+
+#include "runtime/types/text_form.h"
+#include "runtime/types/type_name.h"
 
 namespace sqlc {
 namespace {
@@ -54,6 +60,34 @@ void append_partition_folder(std::string& out, std::string_view column,
                              std::optional<std::string_view> text) {
   append_escaped(out, column, column.starts_with('.'));
   append_escaped(out += '=', text.value_or(kNull), text == kNull);
+}
+
+bool folder_tells_type(std::optional<std::string_view> text, Type type) {
+  if (type != TypeId::kString) return type.is_integer() || type == TypeId::kDate;
+  return text && !parse_text_form(*text, TypeId::kBigInt) && !parse_text_form(*text, TypeId::kDate);
+}
+
+std::string partition_file_name(std::span<const Type> types, std::string_view extension) {
+  std::string name = fmt::format("{}0", kPartitionFileStem);
+  for (const Type type : types) {
+    name += '.' + absl::StrReplaceAll(type.name(), {{"(", "_"}, {",", "_"}, {")", ""}, {" ", "-"}});
+  }
+  return name.append(extension);
+}
+
+std::vector<Type> types_in_file_name(std::string_view name) {
+  std::vector<Type> types;
+  if (!absl::ConsumePrefix(&name, kPartitionFileStem) || !absl::ConsumePrefix(&name, "0."))
+    return types;
+  for (const std::string_view part : absl::StrSplit(name, '.')) {
+    std::string spelled =
+        absl::StrReplaceAll(part, {{"decimal_", "decimal("}, {"_", ","}, {"-", " "}});
+    if (spelled.contains('(')) spelled += ')';
+    const std::optional<Type> type = type_named(spelled);
+    if (!type) break;
+    types.push_back(*type);
+  }
+  return types;
 }
 
 }  // namespace sqlc

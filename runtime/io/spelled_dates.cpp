@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
+#include <utility>
+
 #include "runtime/types/calendar.h"
 
 namespace sqlc {
@@ -25,6 +27,12 @@ class DateScanner {
       take(",");
       require(take_any(" "));
       year = number(4, 4);
+    } else if (const char sign = take_any("+-"); sign != 0) {
+      year = sign == '-' ? -number(4, 7) : number(5, 7);
+      require(take("-"));
+      month = number(2, 2);
+      require(take("-"));
+      day = number(2, 2);
     } else if (digits_ahead() == 4) {
       year = number(4, 4);
       const char separator = take_any("-/.");
@@ -145,9 +153,10 @@ class DateScanner {
 std::optional<SpelledDate> parse_spelled_date(std::string_view text, DateOrder order) {
   if (text.size() < std::string_view("1.1.2024").size()) return std::nullopt;
   DateScanner scanner(text);
-  SpelledDate date{scanner.days(order) * calendar::kMicrosPerDay, !scanner.at_end()};
+  const int64_t days = scanner.days(order);
+  SpelledDate date{Int128{days} * calendar::kMicrosPerDay, !scanner.at_end()};
   if (date.has_time) date.micros += scanner.time_micros();
-  if (!scanner.finished()) return std::nullopt;
+  if (!scanner.finished() || !std::in_range<int32_t>(days)) return std::nullopt;
   return date;
 }
 

@@ -9,14 +9,14 @@
 namespace sqlc {
 
 struct SpelledDate {
-  int64_t micros;  // Since 1970-01-01, in UTC.
+  Int128 micros;  // Since 1970-01-01, in UTC.
   bool has_time;
 
   bool operator==(const SpelledDate&) const = default;
 };
 
-// Reads a date with a year of four digits, and perhaps a time and a zone. Only the forms like
-// 01/02/2024 and 01-02-2024 depend on `order`.
+// Reads a date with a year of four digits or with a sign, and perhaps a time and a zone. Only the
+// forms like 01/02/2024 and 01-02-2024 depend on `order`.
 std::optional<SpelledDate> parse_spelled_date(std::string_view text, DateOrder order);
 
 }  // namespace sqlc

@@ -1,5 +1,6 @@
 #include "runtime/io/staging.h"
 
+#include <absl/strings/numbers.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 #include <random>
 
 #include "runtime/base/diagnostic.h"
@@ -35,6 +37,15 @@ void require_unreserved(const fs::path& path, std::string_view written) {
       .advise("write to another folder");
 }
 
+// The number of a path like /proc/self/fd/1, where /dev/stdout leads.
+std::optional<int> own_descriptor(const fs::path& path) {
+  int descriptor = 0;
+  std::error_code ignored;
+  const bool is_own = absl::SimpleAtoi(path.filename().native(), &descriptor) &&
+                      fs::equivalent(folder_of(path), "/proc/self/fd", ignored);
+  return is_own ? std::optional(descriptor) : std::nullopt;
+}
+
 // Where the path leads, which need not exist. A database's files may themselves be links, so each
 // step of the way is checked.
 fs::path follow_links(const std::string& written) {
@@ -45,6 +56,10 @@ fs::path follow_links(const std::string& written) {
     std::error_code is_no_link;
     const fs::path next = fs::read_symlink(path, is_no_link);
     if (is_no_link) return path;
+    if (own_descriptor(path)) {
+      require_unreserved(next, written);
+      return path;
+    }
     path = folder_of(path) / next;
   }
   errno = ELOOP;
@@ -70,6 +85,12 @@ const fs::path& ScratchPath::choose(const fs::path& target) {
 bool ScratchPath::any() noexcept { return scratch_paths > 0; }
 
 StagedFile::StagedFile(std::string path) : path_(std::move(path)) {
+  const fs::path end = follow_links(path_);
+  if (const std::optional<int> own = own_descriptor(end)) {
+    // Whoever opened it may have written to it already, and may go on.
+    file_ = File(checked(fcntl(*own, F_DUPFD_CLOEXEC, 0), "write", path_), path_);
+    return;
+  }
   struct stat existing{};
   replaces_ = stat(path_.c_str(), &existing) == 0;
   if (replaces_ && !S_ISREG(existing.st_mode)) {
@@ -78,10 +99,7 @@ StagedFile::StagedFile(std::string path) : path_(std::move(path)) {
   }
   if (replaces_) checked(access(path_.c_str(), W_OK), "write", path_);
 
-  target_ = on_file_system([&] {
-    const fs::path end = follow_links(path_);
-    return replaces_ ? fs::canonical(path_) : fs::absolute(end);
-  });
+  target_ = on_file_system([&] { return replaces_ ? fs::canonical(path_) : fs::absolute(end); });
   constexpr int kFlags = O_WRONLY | O_CLOEXEC;
   const mode_t mode = replaces_ ? existing.st_mode & ACCESSPERMS : DEFFILEMODE;
   int descriptor = open(folder_of(target_).c_str(), kFlags | O_TMPFILE, mode);

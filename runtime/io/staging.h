@@ -28,8 +28,8 @@ class ScratchPath {
   std::filesystem::path path_;
 };
 
-// A symbolic link stays, and the file that it names is replaced. A pipe or a device is written
-// directly.
+// A symbolic link stays, and the file that it names is replaced. A pipe, a device or an open
+// descriptor such as /dev/stdout is written directly.
 class StagedFile {
  public:
   explicit StagedFile(std::string path);

@@ -39,9 +39,11 @@ class SpelledNumber {
   bool scan(std::string_view text, DecimalMark mark) {
     if (text.empty() || text.size() > plain_.size()) return false;
     rest_ = text;
-    const bool plus = skip('+');
-    if (!plus && (skip('-') || skip(kMinusSign))) put('-');
-    if (std::ranges::contains(kNotFinite, rest_)) {
+    accounting = rest_.ends_with('-') || (rest_.ends_with(')') && skip('('));
+    if (accounting) rest_.remove_suffix(1);
+    const bool plus = !accounting && skip('+');
+    if (accounting || (!plus && (skip('-') || skip(kMinusSign)))) put('-');
+    if (!accounting && std::ranges::contains(kNotFinite, rest_)) {
       for (const char letter : rest_) put(letter);
       return needs_double = true;
     }
@@ -52,6 +54,7 @@ class SpelledNumber {
       fraction_digits = copy_digits();
     }
     if (marked ? fraction_digits == 0 : whole_digits == 0) return false;
+    if (whole_digits == 1 && zero_first_) whole_digits = 0;
     if (skip('e') || skip('E')) return scan_exponent();
     constexpr int kTelephoneDigits = 8;
     return rest_.empty() && !(plus && !marked && !grouped && whole_digits >= kTelephoneDigits);
@@ -73,6 +76,7 @@ class SpelledNumber {
   bool marked = false;
   bool grouped = false;
   bool spaced = false;
+  bool accounting = false;
   bool needs_double = false;
 
  private:
@@ -106,7 +110,7 @@ class SpelledNumber {
   }
 
   bool scan_whole_part(char group_sign) {
-    const bool leading_zero = rest_.starts_with('0');
+    zero_first_ = rest_.starts_with('0');
     whole_digits = copy_digits();
     const bool may_group = whole_digits >= 1 && whole_digits <= 3;
     while (may_group && (skip(group_sign) || skip_space())) {
@@ -114,7 +118,7 @@ class SpelledNumber {
       whole_digits += 3;
       grouped = true;
     }
-    return !leading_zero || whole_digits == 1;
+    return !zero_first_ || whole_digits == 1;
   }
 
   bool scan_exponent() {
@@ -125,6 +129,7 @@ class SpelledNumber {
   }
 
   std::string_view rest_;
+  bool zero_first_ = false;
   std::array<char, 80> plain_;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   size_t size_ = 0;
 };
@@ -183,6 +188,8 @@ void TextEvidence::Numbers::add(std::string_view text, DecimalMark mark) {
   marked |= number.marked;
   grouped |= number.grouped;
   spaced |= number.spaced;
+  accounting |= number.accounting;
+  usual |= !number.accounting;
   needs_double |= number.needs_double;
   whole_digits = std::max(whole_digits, number.whole_digits);
   fraction_digits = std::max(fraction_digits, number.fraction_digits);
@@ -200,6 +207,8 @@ void TextEvidence::Numbers::merge(const Numbers& other) {
   marked |= other.marked;
   grouped |= other.grouped;
   spaced |= other.spaced;
+  accounting |= other.accounting;
+  usual |= other.usual;
   beyond_bigint |= other.beyond_bigint;
   beyond_double |= other.beyond_double;
   needs_bigint |= other.needs_bigint;
@@ -212,23 +221,61 @@ Type TextEvidence::Numbers::type() const {
   if (needs_double && needs_bigint) return TypeId::kString;
   if (needs_double || (marked && !beyond_double)) return TypeId::kDouble;
   if (!marked && !beyond_bigint) return TypeId::kBigInt;
-  const int digits = whole_digits + fraction_digits;
-  return digits <= kMaxDecimalDigits ? Type::decimal(digits, fraction_digits) : TypeId::kString;
+  if (whole_digits + fraction_digits > kMaxDecimalDigits) return TypeId::kString;
+  const int digits = std::min(std::max(whole_digits, 1) + fraction_digits, kMaxDecimalDigits);
+  return Type::decimal(digits, fraction_digits);
 }
 
-// Takes a plain value if it is one more of the only kind that the column can still be of.
-bool TextEvidence::add_plain(std::string_view text) {
-  auto& [point, comma] = numbers_;
-  if (booleans_) return false;
-  if (!point.possible) return !comma.possible && scan_plain_date(text).has_value();
-  const std::optional<PlainNumber> number = PlainNumber::scan(text);
-  if (!number || (number->fraction_digits > 0 && comma.possible)) return false;
-  point.marked |= number->fraction_digits > 0;
-  point.fraction_digits = std::max(point.fraction_digits, number->fraction_digits);
-  point.whole_digits = std::max(point.whole_digits, number->whole_digits);
-  comma.whole_digits = std::max(comma.whole_digits, number->whole_digits);
-  dates_ = {};
-  return true;
+inline bool TextEvidence::Numbers::cover(const PlainNumber& number) const {
+  if (number.whole_digits > whole_digits || number.fraction_digits > fraction_digits) return false;
+  if (number.whole_digits + number.fraction_digits <= kExactDigits) [[likely]]
+    return true;
+  if (number.fraction_digits > 0) {
+    return beyond_bigint && (beyond_double || (number.whole_digits <= kExactDigits &&
+                                               number.surely_survives_as_double()));
+  }
+  return beyond_double && (beyond_bigint || number.as_integer().has_value()) &&
+         (needs_bigint || number.digits() <= PlainNumber::kLargestExact);
+}
+
+// How many of the first texts would change nothing, as far as a quick look tells. After a few
+// values that is true of nearly all.
+[[gnu::flatten]] size_t TextEvidence::count_covered(std::span<const Text> texts) const {
+  const auto count_while = [&](auto is_covered) {
+    size_t count = 0;
+    while (count < texts.size() &&
+           (texts[count].data == nullptr || is_covered(texts[count].view())))
+      ++count;
+    return count;
+  };
+  if (!has_values_) return count_while([](std::string_view) { return false; });
+  if (booleans_) return count_while([](std::string_view text) { return scan_plain_boolean(text); });
+  if (dates_[0] || dates_[1]) {
+    return count_while([has_times = has_times_](std::string_view text) {
+      return scan_plain_date(text) || (has_times && scan_plain_timestamp(text));
+    });
+  }
+  const Numbers& point = numbers_[std::to_underlying(DecimalMark::kPoint)];
+  const Numbers& comma = numbers_[std::to_underlying(DecimalMark::kComma)];
+  if (!(point.possible ? point : comma).usual) return 0;
+  return count_while([point, comma](std::string_view text) {
+    const std::optional<PlainNumber> number = PlainNumber::scan(text);
+    if (!number || (point.possible && !point.cover(*number))) return false;
+    if (!comma.possible) return true;
+    if (number->fraction_digits == 0) return comma.cover(*number);
+    // The point of 1.234 may group thousands.
+    return comma.grouped && number->fraction_digits == 3 && number->whole_digits > 0 &&
+           number->whole_digits <= std::min(3, comma.whole_digits - 3);
+  });
+}
+
+void TextEvidence::add_all(std::span<const Text> texts) {
+  while (!is_text()) {
+    texts = texts.subspan(count_covered(texts));
+    if (texts.empty()) return;
+    add(texts.front().view());
+    texts = texts.subspan(1);
+  }
 }
 
 void TextEvidence::add_text() {
@@ -238,7 +285,6 @@ void TextEvidence::add_text() {
 }
 
 void TextEvidence::add(std::string_view text) {
-  if (add_plain(text)) return;
   text = absl::StripAsciiWhitespace(text);
   if (text.empty()) return;
   has_values_ = true;
@@ -253,6 +299,7 @@ void TextEvidence::add(std::string_view text) {
   dates_[1] &= month_first.has_value();
   order_matters_ |= day_first != month_first;
   has_times_ |= (day_first && day_first->has_time) || (month_first && month_first->has_time);
+  beyond_timestamp_ |= day_first && !Range::of_width(sizeof(int64_t)).contains(day_first->micros);
 }
 
 void TextEvidence::merge(const TextEvidence& other) {
@@ -264,6 +311,7 @@ void TextEvidence::merge(const TextEvidence& other) {
   }
   order_matters_ |= other.order_matters_;
   has_times_ |= other.has_times_;
+  beyond_timestamp_ |= other.beyond_timestamp_;
 }
 
 bool TextEvidence::is_text() const {
@@ -280,7 +328,7 @@ Conventions TextEvidence::proven() const {
 }
 
 TextType TextEvidence::conclude(Conventions conventions) const {
-  if (!has_values_) return {};
+  if (!has_values_ || (has_times_ && beyond_timestamp_)) return {};
   if (booleans_) return {TypeId::kBoolean};
   if (const auto order = choose(dates_[0], dates_[1], order_matters_, conventions.order)) {
     return {.type = has_times_ ? TypeId::kTimestamp : TypeId::kDate, .order = *order};
@@ -294,6 +342,8 @@ TextType TextEvidence::conclude(Conventions conventions) const {
   const Numbers& numbers = numbers_[std::to_underlying(*mark)];
   // Spaces alone, as in 123 456 789, are as likely to be in a code.
   if (numbers.spaced && !numbers.marked && *mark != DecimalMark::kComma) return {};
+  // (1) and 2- are as likely to be notes or grades, unless they stand among amounts.
+  if (numbers.accounting && !(numbers.usual && (numbers.marked || numbers.grouped))) return {};
   return {.type = numbers.type(), .mark = *mark};
 }
 

@@ -3,12 +3,15 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "runtime/types/scalar.h"
 
 // Finds the type of a column of text, as people and spreadsheets spell values, and reads it.
 namespace sqlc {
+
+struct PlainNumber;
 
 enum class DecimalMark : uint8_t { kPoint, kComma };  // The other sign may group thousands.
 enum class DateOrder : uint8_t { kDayFirst, kMonthFirst };
@@ -33,6 +36,8 @@ struct TextType {
 class TextEvidence {
  public:
   void add(std::string_view text);
+  // The texts are padded, and those without an address are NULL.
+  void add_all(std::span<const Text> texts);
   // Adds a value that is known to be text, whatever it looks like.
   void add_text();
   void merge(const TextEvidence& other);
@@ -50,20 +55,24 @@ class TextEvidence {
     void add(std::string_view text, DecimalMark mark);
     void merge(const Numbers& other);
     Type type() const;
+    // Whether adding it would change nothing, if its point is the decimal mark.
+    bool cover(const PlainNumber& number) const;
 
     bool possible = true;
-    bool marked = false;   // Some value has the decimal mark.
-    bool grouped = false;  // Some value has groups of thousands.
-    bool spaced = false;   // With spaces between them.
+    bool marked = false;      // Some value has the decimal mark.
+    bool grouped = false;     // Some value has groups of thousands.
+    bool spaced = false;      // With spaces between them.
+    bool accounting = false;  // Some value is negative like (1.50) or 1.50-.
+    bool usual = false;       // Some value is not.
     bool beyond_bigint = false;
     bool beyond_double = false;
     bool needs_bigint = false;  // For a whole number that DOUBLE would change.
     bool needs_double = false;  // For an exponent, NaN or infinity.
-    int whole_digits = 0;
+    int whole_digits = 0;       // A lone zero counts as none.
     int fraction_digits = 0;
   };
 
-  bool add_plain(std::string_view text);
+  size_t count_covered(std::span<const Text> texts) const;
 
   bool has_values_ = false;
   bool booleans_ = true;
@@ -71,6 +80,7 @@ class TextEvidence {
   std::array<bool, 2> dates_{true, true};  // By DateOrder.
   bool order_matters_ = false;
   bool has_times_ = false;
+  bool beyond_timestamp_ = false;
 };
 
 // Whether a column with only this text would not be one of strings.

@@ -142,6 +142,15 @@ TEST_F(Output, AnInterruptLeavesNothingBehind) {
   }
 }
 
+TEST_F(Output, AnOpenDescriptorIsWrittenToAndNotReplaced) {
+  const File log("log", O_WRONLY | O_CREAT);
+  log.write("before\n");
+  const Words arguments = {"run", "-c", "COPY (SELECT 1 AS a) TO '/dev/stderr' (FORMAT csv)"};
+  EXPECT_EQ(CommandProcess(arguments, log.descriptor()).finish().status, 0);
+  log.write("after\n");
+  EXPECT_EQ(content("log"), "before\na\n1\nafter\n");
+}
+
 TEST_F(Output, ExplainWritesNoFile) {
   output({"explain", "-c", "COPY (SELECT 1) TO 'r.csv'; SELECT 2"});
   EXPECT_FALSE(fs::exists("r.csv"));

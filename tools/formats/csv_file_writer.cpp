@@ -1,6 +1,10 @@
 #include "tools/formats/csv_file_writer.h"
 
+#include <absl/strings/ascii.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <atomic>
 #include <optional>
 #include <ranges>
 #include <utility>
@@ -8,169 +12,239 @@
 #include "runtime/io/csv_quoting.h"
 #include "runtime/io/text_typing.h"
 #include "runtime/types/text_form.h"
+#include "tools/formats/line_writer.h"
 
 namespace sqlc {
 namespace {
 
-// The header goes out with the first block. One with this many rows may not be the last.
-constexpr size_t kLargeBlockRows = 1000;
-
-bool any_value(const RowBlock& block, size_t column, auto test) {
-  return std::ranges::any_of(block, [&](const OwnedBatch& batch) {
-    return std::ranges::any_of(std::views::iota(size_t{0}, batch.rows), [&](size_t row) {
-      const Scalar value = batch.columns[column].at(row);
-      return !value.null && test(value);
-    });
-  });
+// Whether readers find the type from its text.
+bool shows_its_type(Type type) {
+  return type.is_number() || type == TypeId::kBoolean || type == TypeId::kDate ||
+         type == TypeId::kTimestamp;
 }
 
-bool any_string(const RowBlock& block, size_t column, auto test) {
-  return any_value(block, column, [&](const Scalar& value) { return test(value.text.view()); });
-}
-
-// "1,234" does not, since its comma explains its quotes.
+// "1,234" does not, since its comma explains its quotes, and among numbers blanks are NULL.
 bool shows_itself_as_text(std::string_view text) {
-  return csv::has_needless_quotes(text) || (!text.empty() && !looks_typed(text));
+  return csv::has_needless_quotes(text) ||
+         (!absl::StripAsciiWhitespace(text).empty() && !looks_typed(text));
 }
 
-// Whether its first numbers are all like 1.234, where the point could group thousands.
-bool leaves_decimal_mark_open(const OwnedColumn& column) {
-  constexpr size_t kExaminedRows = 100;
-  if (!column.type().is_number()) return false;
-  TextEvidence evidence;
-  for (size_t row = 0; row < std::min(column.rows(), kExaminedRows); ++row) {
-    std::string text;
-    if (const Scalar value = column.at(row); !value.null)
-      append_text_form(text, column.type(), value);
-    evidence.add(text);
+bool has_blank_end(std::string_view name) { return absl::StripAsciiWhitespace(name) != name; }
+
+auto values_of(const RowBlock& block, size_t column) {
+  const auto of_batch = [column](const OwnedBatch& batch) {
+    return std::views::iota(size_t{0}, batch.rows) |
+           std::views::transform(
+               [&batch, column](size_t row) { return batch.columns[column].at(row); });
+  };
+  return block | std::views::transform(of_batch) | std::views::join;
+}
+
+// What a reader could make of a file, as far as its first rows tell.
+class FirstRows {
+ public:
+  FirstRows(const Schema& schema, char separator, const RowBlock& block, bool more_may_come)
+      : schema_(schema), separator_(separator), block_(block), more_may_come_(more_may_come) {}
+
+  // One that is sure to be read as numbers, dates or booleans, so that "" is NULL in it.
+  std::optional<size_t> typed_column() const {
+    for (const size_t column : columns()) {
+      if (has_typed_value(column) && !leaves_decimal_mark_open(column)) return column;
+    }
+    return std::nullopt;
   }
-  return evidence.has_values() && evidence.conclude({}).type.is_text();
-}
 
-std::optional<size_t> name_for_mark(const Schema& schema) {
-  const auto names = schema | std::views::transform(&Field::name);
-  const auto found = std::ranges::find_if(names, csv::can_bear_mark);
-  const bool stands_out = schema.size() == 1 || std::ranges::count_if(names, csv::is_plain) > 1;
-  if (found == names.end() || !stands_out) return std::nullopt;
-  return found - names.begin();
-}
+  // Whether only a mark keeps the file from being misread.
+  bool need_mark() const {
+    return (!typed_column() && (more_may_come_ || has_empty_row())) || names_need_mark() ||
+           std::ranges::any_of(columns(), [&](size_t column) {
+             return leaves_decimal_mark_open(column) || may_lose_strings(column);
+           });
+  }
 
+  // A lone name in quotes is a mark only above a bare word or a NULL, and not above numbers.
+  bool let_lone_name_stand_out() const {
+    constexpr size_t kExaminedBytes = size_t{64} << 10U;
+    const Type type = schema_.front().type;
+    if (shows_its_type(type)) return !more_may_come_ && !has_typed_value(0);
+    size_t bytes = 0;
+    for (const Scalar& value : values_of(block_, 0) | std::views::take(csv::kExaminedRows)) {
+      if (value.null || !type.is_text()) return true;
+      if ((bytes += value.text.size) > kExaminedBytes) break;
+      if (csv::is_plain(value.text.view())) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::ranges::iota_view<size_t, size_t> columns() const {
+    return std::views::iota(size_t{0}, schema_.size());
+  }
+
+  bool has_typed_value(size_t column) const {
+    return shows_its_type(schema_[column].type) &&
+           !std::ranges::all_of(values_of(block_, column), &Scalar::null);
+  }
+
+  bool any_string(size_t column, bool (*test)(std::string_view)) const {
+    return std::ranges::any_of(values_of(block_, column), [&](const Scalar& value) {
+      return !value.null && test(value.text.view());
+    });
+  }
+
+  bool has_empty_row() const {
+    return std::ranges::any_of(block_, [](const OwnedBatch& batch) {
+      return std::ranges::any_of(std::views::iota(size_t{0}, batch.rows),
+                                 [&](size_t row) { return batch.is_all_null(row); });
+    });
+  }
+
+  bool may_lose_strings(size_t column) const {
+    return schema_[column].type.is_text() && !any_string(column, shows_itself_as_text) &&
+           (more_may_come_ || any_string(column, looks_typed));
+  }
+
+  // Whether all its numbers may be like 1.234, where the point could group thousands.
+  bool leaves_decimal_mark_open(size_t column) const {
+    const Type type = schema_[column].type;
+    if (separator_ != ';' || schema_.size() == 1 || !(type.is_real() || type.scale() == 3))
+      return false;
+    TextEvidence evidence;
+    for (const Scalar& value : values_of(block_, column)) {
+      std::string text;
+      if (!value.null) append_text_form(text, type, value);
+      evidence.add(text);
+      if (evidence.proven().mark) return false;
+    }
+    return more_may_come_ || (evidence.has_values() && evidence.conclude({}).type.is_text());
+  }
+
+  // Readers trim names, and heed quotes only in a file that leaves something bare.
+  bool names_need_mark() const {
+    const auto names = schema_ | std::views::transform(&Field::name);
+    const auto is_misread = [](std::string_view name) {
+      return has_blank_end(name) || !shows_itself_as_text(name);
+    };
+    const auto starts_bare = [&](size_t column) {
+      if (block_.empty()) return false;
+      const Scalar value = block_.front().columns[column].at(0);
+      return !value.null && (!schema_[column].type.is_text() || csv::is_plain(value.text.view()));
+    };
+    return std::ranges::any_of(names, is_misread) || (std::ranges::none_of(names, csv::is_plain) &&
+                                                      std::ranges::none_of(columns(), starts_bare));
+  }
+
+  const Schema& schema_;
+  char separator_;
+  const RowBlock& block_;
+  bool more_may_come_;
+};
+
+// The header and the spelling of empty rows depend on the first block, so no block is encoded
+// before that has gone out.
 class CsvFileWriter final : public BlockWriter {
  public:
-  CsvFileWriter(const Schema& schema, CsvStyle style, std::string codec, ByteSink sink,
-                std::function<void(size_t)> on_empty_rows)
-      : schema_(schema),
+  CsvFileWriter(Schema schema, CsvStyle style, std::string codec, ByteSink sink)
+      : schema_(std::move(schema)),
         style_(style),
         codec_(std::move(codec)),
-        sink_(std::move(sink)),
-        on_empty_rows_(std::move(on_empty_rows)),
-        first_typed_(std::ranges::find_if_not(schema, &Type::is_text, &Field::type) -
-                     schema.begin()),
-        all_text_(first_typed_ == schema.size()),
-        rows_(make_line_writer(csv_file_rows(schema, style), sink_, codec_)) {}
+        sink_(std::move(sink)) {}
 
-  size_t block_rows() const override { return rows_->block_rows(); }
+  size_t block_rows() const override { return kLineBlockRows; }
 
   Emit encode(RowBlock block) override {
-    const size_t empty_rows = shows_type(block) ? 0 : count_empty_rows(block);
-    if (empty_rows > 0 && !all_text_) {
-      return [this, empty_rows, block = std::move(block)]() mutable {
-        emit_untyped(std::move(block), empty_rows);
-      };
-    }
-    const bool needs_mark = empty_rows > 0 || may_be_misread(block);
-    return [this, empty_rows, needs_mark, emit = rows_->encode(std::move(block))]() mutable {
-      write_header_once(needs_mark);
-      if (empty_rows > 0 && !marked_name_) on_empty_rows_(empty_rows);
-      emit();
-    };
+    if (has_started_) return rows_->encode(std::move(block));
+    return [this, block = std::move(block)]() mutable { emit_early(std::move(block)); };
   }
 
   void finish() override {
-    write_header_once(/*needs_mark=*/held_rows_ > 0);
+    if (!has_started_) start(std::move(held_), /*more_may_come=*/false);
     rows_->finish();
   }
 
  private:
-  // Only beside a number or a date is "" read as NULL.
-  bool shows_type(const RowBlock& block) const {
-    return !all_text_ && any_value(block, first_typed_, [](const Scalar&) { return true; });
-  }
-
-  // Under the mark an empty row is NULLs as it is, so these rows have waited for the header.
-  void emit_untyped(RowBlock block, size_t empty_rows) {
-    // A lone name is no mark above numbers, so it waits to see whether any come.
-    if (schema_.size() == 1 && style_.header && !has_header_) {
-      held_rows_ += empty_rows;
+  // A small first block waits, since it may be all that there is.
+  void emit_early(RowBlock block) {
+    constexpr size_t kMostHeldRows = 1000;
+    if (!has_started_ && held_.empty()) {
+      size_t rows = 0;
+      for (const OwnedBatch& batch : block) rows += batch.rows;
+      if (rows >= kMostHeldRows) return start(std::move(block), /*more_may_come=*/true);
+      held_ = std::move(block);
       return;
     }
-    write_header_once(/*needs_mark=*/true);
-    LineFormat format = csv_file_rows(schema_, style_);
-    if (marked_name_) format.null_row.reset();
-    make_line_writer(std::move(format), sink_, codec_)->encode(std::move(block))();
+    if (!has_started_) start(std::move(held_), /*more_may_come=*/true);
+    rows_->encode(std::move(block))();
   }
 
-  static size_t count_empty_rows(const RowBlock& block) {
-    size_t count = 0;
-    for (const OwnedBatch& batch : block) {
-      for (size_t row = 0; row < batch.rows; ++row) count += batch.is_all_null(row) ? 1 : 0;
+  void start(RowBlock block, bool more_may_come) {
+    const FirstRows first(schema_, style_.separator, block, more_may_come);
+    const bool needs_mark = first.need_mark();
+    const bool is_marked = needs_mark && style_.header;
+    const std::optional<size_t> typed = first.typed_column();
+    LineFormat format = csv_rows(schema_, escape(), style_.separator);
+    if (typed && !is_marked) {
+      // Readers skip a row of nothing but separators.
+      format.null_row = std::string(schema_.size() - 1, style_.separator) + '\n';
+      format.null_row->insert(*typed, "\"\"");
     }
-    return count;
-  }
 
-  // Judges a file by its first block.
-  bool may_be_misread(const RowBlock& block) const {
-    size_t rows = 0;
-    for (const OwnedBatch& batch : block) rows += batch.rows;
-    const bool more_may_come = rows >= kLargeBlockRows;
-    if (more_may_come && !all_text_ && schema_.size() > 1 && !shows_type(block)) return true;
-    if (style_.separator == ';' && schema_.size() > 1 &&
-        std::ranges::any_of(block.front().columns, leaves_decimal_mark_open)) {
-      return true;
-    }
-    // A lone name in quotes is a mark only above a bare word.
-    if (more_may_come && all_text_ && (schema_.size() > 1 || any_string(block, 0, csv::is_plain))) {
-      return true;
-    }
-    return std::ranges::any_of(std::views::iota(size_t{0}, schema_.size()), [&](size_t column) {
-      return schema_[column].type.is_text() && !any_string(block, column, shows_itself_as_text) &&
-             (more_may_come || any_string(block, column, looks_typed));
-    });
-  }
-
-  void write_header_once(bool needs_mark) {
-    if (!style_.header || std::exchange(has_header_, true)) return;
-    if (needs_mark) marked_name_ = name_for_mark(schema_);
-    make_line_writer(csv_file_header(schema_, style_, marked_name_), sink_, codec_)->finish();
-    while (held_rows_ > 0) {
-      LineFormat held;
-      for (size_t row = 0; row < block_rows() && held_rows_ > 0; ++row, --held_rows_) {
-        held.opening += marked_name_ ? "\n" : "\"\"\n";
+    std::string text = style_.header ? header(is_marked, first) : "";
+    if (!block.empty()) {
+      make_line_writer(format, [&](std::string_view rows) {
+        text += rows;
+      })->encode(std::move(block))();
+      // Without a header, blank lines are NULLs only if the first line is not bare.
+      if (!style_.header && schema_.size() == 1 && needs_mark && !typed && text.front() != '"' &&
+          text.front() != '\n') {
+        text.insert(text.find('\n'), 1, '"').insert(0, 1, '"');
       }
-      make_line_writer(std::move(held), sink_, codec_)->finish();
     }
+    make_line_writer({.opening = std::move(text)}, sink_, codec_)->finish();
+    rows_ = make_line_writer(std::move(format), sink_, codec_);
+    has_started_ = true;
+  }
+
+  Escape escape() const {
+    return style_.escape_formulas ? append_csv_for_spreadsheets : append_csv_as_text;
+  }
+
+  std::string header(bool is_marked, const FirstRows& first) const {
+    std::vector<std::string> names;
+    for (const Field& field : schema_) escape()(names.emplace_back(), field.name);
+    if (is_marked) mark(names, first);
+    return fmt::format("{}\n", fmt::join(names, std::string(1, style_.separator)));
+  }
+
+  static void mark(std::vector<std::string>& names, const FirstRows& first) {
+    const auto is_bare = [](const std::string& name) { return !name.starts_with('"'); };
+    const auto stands_out = [&](const std::string& name) {
+      if (!is_bare(name)) return false;
+      if (names.size() == 1) return first.let_lone_name_stand_out();
+      return std::ranges::any_of(names, [&](const std::string& other) {
+        return &other != &name && is_bare(other) && csv::stands_out(name, other);
+      });
+    };
+    const auto found = std::ranges::find_if(names, stands_out);
+    std::string& name = found != names.end() ? *found : names.front();
+    if (is_bare(name)) name = fmt::format("\"{}\"", name);
+    if (found == names.end()) name.insert(0, csv::kByteOrderMark);
   }
 
   Schema schema_;
   CsvStyle style_;
   std::string codec_;
   ByteSink sink_;
-  std::function<void(size_t)> on_empty_rows_;
-  size_t first_typed_;  // The column in which a row of NULLs has its "".
-  bool all_text_;
+  RowBlock held_;
   std::unique_ptr<BlockWriter> rows_;
-  bool has_header_ = false;
-  size_t held_rows_ = 0;  // Of NULL, which follow the header.
-  std::optional<size_t> marked_name_;
+  std::atomic<bool> has_started_ = false;  // Then `rows_` is set.
 };
 
 }  // namespace
 
 std::unique_ptr<BlockWriter> make_csv_file_writer(const Schema& schema, CsvStyle style,
-                                                  std::string codec, ByteSink sink,
-                                                  std::function<void(size_t)> on_empty_rows) {
-  return std::make_unique<CsvFileWriter>(schema, style, std::move(codec), std::move(sink),
-                                         std::move(on_empty_rows));
+                                                  std::string codec, ByteSink sink) {
+  return std::make_unique<CsvFileWriter>(schema, style, std::move(codec), std::move(sink));
 }
 
 }  // namespace sqlc

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "runtime/io/file_option.h"
+#include "tools/formats/csv_file_writer.h"
 #include "tools/formats/formats.h"
-#include "tools/formats/line_writer.h"
 
 namespace sqlc {
 

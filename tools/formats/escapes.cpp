@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "runtime/io/csv_quoting.h"
-#include "runtime/io/plain_values.h"
+#include "runtime/io/json_rows.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc {
@@ -131,7 +131,7 @@ void append_json(std::string& out, std::string_view text) {
 }
 
 void append_json_as_text(std::string& out, std::string_view text) {
-  if (!scan_plain_date(text.substr(0, 10))) return append_json(out, text);
+  if (!may_stand_for_value(text)) return append_json(out, text);
   std::string rest;
   append_json(rest, text.substr(1));
   append_hex_code(out += '"', text.front());

@@ -19,7 +19,7 @@ void append_csv_for_spreadsheets(std::string& out, std::string_view text);
 void append_tsv(std::string& out, std::string_view text);
 // A JSON string. A byte that is not part of a UTF-8 character becomes U+FFFD.
 void append_json(std::string& out, std::string_view text);
-// The same, but a date has its first digit as an escape, which tells sqlc that it is text.
+// The same, but a date or NaN starts with an escape, which tells sqlc that it is text.
 void append_json_as_text(std::string& out, std::string_view text);
 // On one line, with escapes for whatever would steer a terminal.
 void append_printable(std::string& out, std::string_view text);

@@ -10,6 +10,7 @@
 #include "runtime/types/utf8.h"
 #include "tools/formats/csv_file_writer.h"
 #include "tools/formats/escapes.h"
+#include "tools/formats/line_writer.h"
 #include "tools/formats/partitioned_writer.h"
 
 namespace sqlc {
@@ -85,6 +86,7 @@ std::unique_ptr<BlockWriter> FileOutput::open_destination(const Schema& schema) 
                                  {.keys = destination_.partition_columns,
                                   .root = folder.draft(),
                                   .extension = destination_.extension(),
+                                  .names_tell_types = destination_.format != OutputFormat::kParquet,
                                   .most_block_bytes = memory_limit_ / 32},
                                  std::bind_front(&FileOutput::open_file, this));
 }
@@ -92,11 +94,7 @@ std::unique_ptr<BlockWriter> FileOutput::open_destination(const Schema& schema) 
 std::string FileOutput::commit() {
   if (file_) file_->commit();
   if (folder_) folder_->commit();
-  if (empty_rows_ == 0) return "";
-  return fmt::format(
-      "'{}' has {} rows of nothing but NULL text, which CSV without a plain header cannot tell "
-      "from empty rows; read it with keep_empty_rows => true, or write Parquet or JSON Lines",
-      destination_.path, empty_rows_.load());
+  return "";
 }
 
 std::unique_ptr<BlockWriter> FileOutput::open_file(const Schema& stored, const Schema& in_folders,
@@ -111,8 +109,7 @@ std::unique_ptr<BlockWriter> FileOutput::open_file(const Schema& stored, const S
     }
     case OutputFormat::kCsv:
     case OutputFormat::kTsv:
-      return make_csv_file_writer(stored, destination_.csv, codec, std::move(sink),
-                                  [this](size_t rows) { empty_rows_ += rows; });
+      return make_csv_file_writer(stored, destination_.csv, codec, std::move(sink));
     case OutputFormat::kJson:
       return make_line_writer(for_json_file(json_array(stored)), std::move(sink), codec);
     case OutputFormat::kJsonLines:

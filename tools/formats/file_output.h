@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,7 +30,6 @@ class FileOutput {
   uint64_t memory_limit_;
   std::optional<StagedFile> file_;
   std::optional<StagedFolder> folder_;
-  std::atomic<uint64_t> empty_rows_ = 0;
 };
 
 }  // namespace sqlc

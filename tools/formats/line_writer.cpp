@@ -9,7 +9,6 @@
 namespace sqlc {
 namespace {
 
-constexpr size_t kBlockRows = 16384;
 // Values are spelled a column at a time, for as many rows as stay in the cache until they are
 // woven into lines.
 constexpr size_t kStripeRows = 512;
@@ -33,7 +32,7 @@ class LineWriter final : public BlockWriter {
     add_to_each_row(format_.row_end);
   }
 
-  size_t block_rows() const override { return kBlockRows; }
+  size_t block_rows() const override { return kLineBlockRows; }
 
   Emit encode(RowBlock block) override {
     std::string text;
@@ -103,14 +102,11 @@ class LineWriter final : public BlockWriter {
   bool started_ = false;
 };
 
-LineFormat delimited_lines(const Schema& schema, Spelling spelling, char separator,
-                           std::optional<size_t> quoted_name = {}) {
+LineFormat delimited_lines(const Schema& schema, Spelling spelling, char separator) {
   LineFormat format{.spelling = spelling, .row_end = "\n"};
   for (size_t column = 0; column < schema.size(); ++column) {
-    const std::string_view quote = column == quoted_name ? "\"" : "";
     format.opening += format.before_cell.emplace_back(column == 0 ? 0 : 1, separator);
-    spelling.escape(format.opening += quote, schema[column].name);
-    format.opening += quote;
+    spelling.escape(format.opening, schema[column].name);
   }
   format.opening += '\n';
   return format;
@@ -122,21 +118,9 @@ LineFormat csv_lines(const Schema& schema) {
   return delimited_lines(schema, {"", append_csv}, ',');
 }
 
-LineFormat csv_file_header(const Schema& schema, CsvStyle style,
-                           std::optional<size_t> marked_name) {
-  const Escape escape = style.escape_formulas ? append_csv_for_spreadsheets : append_csv_as_text;
-  return delimited_lines(schema, {"", escape}, style.separator, marked_name);
-}
-
-LineFormat csv_file_rows(const Schema& schema, CsvStyle style) {
-  LineFormat format = csv_file_header(schema, style, {});
+LineFormat csv_rows(const Schema& schema, Escape escape, char separator) {
+  LineFormat format = delimited_lines(schema, {"", escape}, separator);
   format.opening.clear();
-  // Readers skip a row of nothing but separators. Where a number or a date belongs, "" is NULL too.
-  const auto typed = std::ranges::find_if_not(schema, &Type::is_text, &Field::type);
-  if (typed != schema.end()) {
-    format.null_row = std::string(schema.size() - 1, style.separator) + '\n';
-    format.null_row->insert(typed - schema.begin(), "\"\"");
-  }
   return format;
 }
 

@@ -22,16 +22,11 @@ struct LineFormat {
   std::optional<std::string> null_row;      // The text of a row of nothing but NULLs.
 };
 
-struct CsvStyle {
-  char separator = ',';
-  bool header = true;
-  bool escape_formulas = false;
-};
+inline constexpr size_t kLineBlockRows = 16384;
 
 LineFormat csv_lines(const Schema& schema);
-// The two parts of a CSV file, which also quotes text that looks like a number or a date.
-LineFormat csv_file_header(const Schema& schema, CsvStyle style, std::optional<size_t> marked_name);
-LineFormat csv_file_rows(const Schema& schema, CsvStyle style);
+// Without a header.
+LineFormat csv_rows(const Schema& schema, Escape escape, char separator);
 LineFormat tsv_lines(const Schema& schema);
 LineFormat json_lines(const Schema& schema);
 LineFormat json_array(const Schema& schema);

@@ -37,8 +37,8 @@ class PartitionedWriter final : public BlockWriter {
       : schema_(std::move(schema)),
         keys_(std::move(partitioning.keys)),
         root_(std::move(partitioning.root)),
-        file_name_(fmt::format("{}0{}", kPartitionFileStem, partitioning.extension)),
-
+        extension_(std::move(partitioning.extension)),
+        names_tell_types_(partitioning.names_tell_types),
         most_block_bytes_(partitioning.most_block_bytes),
         open_(std::move(open)) {
     for (const size_t key : keys_) in_folders_.push_back(schema_[key]);
@@ -81,7 +81,9 @@ class PartitionedWriter final : public BlockWriter {
 
   void finish() override {
     // Without rows, one file still tells the columns.
-    if (partitions_.empty()) return open_(schema_, {}, sink_for(root_ / file_name_))->finish();
+    if (partitions_.empty()) {
+      return open_(schema_, {}, sink_for(root_ / partition_file_name({}, extension_)))->finish();
+    }
     const std::vector all(
         std::from_range,
         partitions_ | std::views::values | std::views::transform([](Partition& p) { return &p; }));
@@ -173,7 +175,7 @@ class PartitionedWriter final : public BlockWriter {
         key.clear();
         for (const size_t column : keys_) append_key(key, block[batch].columns[column], row);
         const auto [found, added] = share_by_key.try_emplace(key, shares.size());
-        if (added) shares.push_back({&partition(folder_of_row(block[batch], row))});
+        if (added) shares.push_back({&partition(file_of_row(block[batch], row))});
         shares[found->second].places.push_back({batch, row});
       }
     }
@@ -194,30 +196,32 @@ class PartitionedWriter final : public BlockWriter {
     key.append(reinterpret_cast<const char*>(&text.size), sizeof text.size).append(text.view());
   }
 
-  std::string folder_of_row(const OwnedBatch& batch, size_t row) const {
-    std::string folder;
+  std::string file_of_row(const OwnedBatch& batch, size_t row) const {
+    std::string path;
+    std::vector<Type> types;
+    bool folders_tell_types = true;
     for (const size_t key : keys_) {
       const Scalar value = batch.columns[key].at(row);
-      std::string text;
-      if (!value.null) append_text_form(text, schema_[key].type, value);
-      append_partition_folder(folder, schema_[key].name,
-                              value.null ? std::nullopt : std::optional<std::string_view>(text));
-      folder += '/';
+      const Type type = types.emplace_back(schema_[key].type);
+      std::optional<std::string> text;
+      if (!value.null) append_text_form(text.emplace(), type, value);
+      append_partition_folder(path, schema_[key].name, text);
+      path += '/';
+      folders_tell_types &= folder_tells_type(text, type);
     }
-    return folder;
+    if (folders_tell_types || !names_tell_types_) types.clear();
+    return path + partition_file_name(types, extension_);
   }
 
-  Partition& partition(const std::string& folder) {
+  Partition& partition(const std::string& file) {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = partitions_.find(folder); found != partitions_.end()) {
-      return found->second;
-    }
+    if (const auto found = partitions_.find(file); found != partitions_.end()) return found->second;
     if (partitions_.size() == kMostPartitions) {
       throw Diagnostic(ErrorKind::kLimit, {}, "there are more than {} partitions", kMostPartitions)
           .advise("partition by a coarser value, such as the month");
     }
-    Partition added{open_(stored_, in_folders_, sink_for(root_ / folder / file_name_))};
-    return partitions_.emplace(folder, std::move(added)).first->second;
+    Partition added{open_(stored_, in_folders_, sink_for(root_ / file))};
+    return partitions_.emplace(file, std::move(added)).first->second;
   }
 
   // A file is open only while it is written to, since there may be more than a process can hold.
@@ -235,7 +239,8 @@ class PartitionedWriter final : public BlockWriter {
   Schema schema_;
   std::vector<size_t> keys_;
   std::filesystem::path root_;
-  std::string file_name_;
+  std::string extension_;
+  bool names_tell_types_;
   size_t most_block_bytes_;
   OpenPartition open_;
   Schema in_folders_;
@@ -243,7 +248,7 @@ class PartitionedWriter final : public BlockWriter {
   std::vector<size_t> stored_columns_;
 
   std::mutex mutex_;
-  std::map<std::string, Partition> partitions_;  // By folder.
+  std::map<std::string, Partition> partitions_;  // By file.
   std::vector<Buffer> common_memory_;            // Of the smallest shares of each block.
 };
 

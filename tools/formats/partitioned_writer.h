@@ -17,7 +17,8 @@ struct Partitioning {
   std::vector<size_t> keys;
   std::filesystem::path root;
   std::string extension;
-  size_t most_block_bytes = 0;  // Of the rows that one partition encodes at a time.
+  bool names_tell_types = false;  // Of the keys, for a format that has no place for them.
+  size_t most_block_bytes = 0;    // Of the rows that one partition encodes at a time.
 };
 
 // Writes one file for each combination of the key columns' values, in Hive's folders.

@@ -42,13 +42,13 @@ void Spelling::spell(const OwnedColumn& column, size_t begin, size_t end, Cells&
 
 void Spelling::append(Cells& cells, Type type, const Scalar& value) const {
   std::string& out = cells.text_;
-  if (type.id() == TypeId::kString) {
+  if (type.is_text()) {
     const bool is_first = escape_first != nullptr && !std::exchange(cells.has_had_string_, true);
-    (is_first ? escape_first : escape)(out, value.text.view());
-  } else if (type.id() == TypeId::kBinary) {
+    const Escape chosen = is_first ? escape_first : escape;
+    if (type.id() == TypeId::kString) return chosen(out, value.text.view());
     std::string text;
     append_bytes(text, value.text.view());
-    escape(out, text);
+    chosen(out, text);
   } else {
     const bool quoted = quotes_words && is_word(type, value);
     if (quoted) out += '"';

@@ -1,146 +1,34 @@
-#include <arrow/buffer.h>
-#include <arrow/csv/chunker.h>
-#include <arrow/csv/parser.h>
-
 #include <algorithm>
 
-#include "runtime/io/arrow/csv_layout.h"
+#include "runtime/io/arrow/csv_rows.h"
 #include "runtime/io/arrow/formats.h"
-#include "runtime/io/arrow/support.h"
 #include "runtime/io/arrow/text_file.h"
-#include "runtime/io/csv_splitter.h"
-#include "runtime/io/parsed_column.h"
 
 namespace sqlc {
 namespace {
 
-// The next rows of a block, cut into fields.
-class CsvRows {
- public:
-  // Takes up to `max_rows` from the front of `rest`, which is in the block.
-  CsvRows(const TextBlock& block, std::string_view& rest, size_t max_rows, const CsvLayout& layout,
-          const CsvOptions& options)
-      : null_text_(options.null_text), spaced_(layout.space_after_separator) {
-    const arrow::csv::ParseOptions& syntax = layout.syntax;
-    const size_t columns = layout.names.size();
-    split_.emplace(rest, syntax.delimiter, options.quote, columns, syntax.escaping ? 0 : max_rows);
-    if (split_->rows() > 0) {
-      rest.remove_prefix(split_->bytes());
-    } else {
-      parse(block, rest, max_rows, layout, options);
-    }
-    find_empty_rows(columns, options);
-  }
-
-  size_t size() const { return size_; }
-
-  // Calls `visit` with the row, the text and whether it is quoted, for each field but NULLs.
-  template <typename Visitor>
-  void for_each_value(size_t column, Visitor visit) const {
-    size_t kept = 0;
-    visit_column(column, [&](size_t row, std::string_view text, bool quoted) {
-      if (empty_[row]) return;
-      if (spaced_ && column > 0 && !quoted && text.starts_with(' ')) text.remove_prefix(1);
-      if (quoted || !(text.empty() || text == null_text_)) visit(kept, text, quoted);
-      ++kept;
-    });
-  }
-
- private:
-  static constexpr size_t kMostRows = 32768;
-
-  void parse(const TextBlock& block, std::string_view& rest, size_t max_rows,
-             const CsvLayout& layout, const CsvOptions& options) {
-    std::optional<arrow::csv::InvalidRow> ragged;
-    arrow::csv::ParseOptions syntax = layout.syntax;
-    syntax.ignore_empty_lines = !options.keep_empty_rows || layout.names.size() > 1;
-    syntax.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
-      const std::string blanks = {' ', '\t', '\r', '\n', syntax.delimiter};
-      if (row.text.find_first_not_of(blanks) == std::string_view::npos) {
-        return arrow::csv::InvalidRowResult::Skip;
+// Drops the space in `a, "b"`, after which a parser would take the quotes for ordinary characters.
+TextFilter closing_gaps_before_quotes(csv::Signs signs) {
+  enum class At : uint8_t { kStart, kGap, kBare, kQuoted, kQuote };
+  return [signs, at = At::kStart](std::string_view text) mutable {
+    std::string out;
+    if (text.empty() && std::exchange(at, At::kBare) == At::kGap) out += ' ';
+    for (const char sign : text) {
+      const bool is_quote = sign == signs.quote;
+      if (at == At::kGap && !is_quote) out += ' ';
+      if (at == At::kQuoted) {
+        at = is_quote ? At::kQuote : At::kQuoted;
+      } else if (sign == signs.separator || sign == '\n' || sign == '\r') {
+        at = At::kStart;
+      } else if (is_quote && at != At::kBare) {
+        at = At::kQuoted;
+      } else {
+        at = at == At::kStart && sign == ' ' ? At::kGap : At::kBare;
       }
-      ragged.emplace(row);
-      return arrow::csv::InvalidRowResult::Error;
-    };
-    const auto most = static_cast<int32_t>(std::min<size_t>(max_rows, kMostRows));
-    parser_.emplace(budget_pool(), syntax, static_cast<int32_t>(layout.names.size()), -1, most);
-    uint32_t bytes = 0;
-    const arrow::Status status = parser_->Parse(rest, &bytes);
-    if (ragged) refuse(block, *ragged);
-    check(status, block.path);
-    if (bytes == 0) {
-      throw Diagnostic(ErrorKind::kIo, {}, "{}: the row does not end", block.place(rest.begin()));
+      if (at != At::kGap) out += sign;
     }
-    rest.remove_prefix(bytes);
-  }
-
-  template <typename Visitor>
-  void visit_column(size_t column, Visitor visit) const {
-    size_t row = 0;
-    if (!parser_) {
-      for (const auto field : split_->column(column)) {
-        visit(row++, split_->text_of(field), field.quoted != 0);
-      }
-      return;
-    }
-    std::ignore = parser_->VisitColumn(
-        static_cast<int32_t>(column), [&](const uint8_t* data, uint32_t size, bool quoted) {
-          visit(row++, std::string_view(reinterpret_cast<const char*>(data), size), quoted);
-          return arrow::Status::OK();
-        });
-  }
-
-  // Spreadsheets save an empty row as its separators.
-  void find_empty_rows(size_t columns, const CsvOptions& options) {
-    empty_.assign(parser_ ? parser_->num_rows() : split_->rows(), !options.keep_empty_rows);
-    size_ = options.keep_empty_rows ? empty_.size() : 0;
-    for (size_t column = 0; column < columns && size_ < empty_.size(); ++column) {
-      visit_column(column, [&](size_t row, std::string_view text, bool quoted) {
-        if (quoted || !text.empty()) size_ += std::exchange(empty_[row], 0);
-      });
-    }
-  }
-
-  [[noreturn]] static void refuse(const TextBlock& block, const arrow::csv::InvalidRow& row) {
-    const bool is_short = row.actual_columns < row.expected_columns;
-    throw Diagnostic(
-        ErrorKind::kIo, {}, "{}: column {} is {}: the table has {}, and this row {}",
-        block.place(row.text.begin()), std::min(row.actual_columns, row.expected_columns) + 1,
-        is_short ? "missing" : "one too many", row.expected_columns, row.actual_columns)
-        .advise(
-            "if the table starts lower down or has another separator, give read_csv the option "
-            "skip or separator");
-  }
-
-  const std::optional<std::string>& null_text_;
-  bool spaced_;
-  std::optional<SplitRows> split_;
-  std::optional<arrow::csv::BlockParser> parser_;  // If the first row is not an ordinary one.
-  std::vector<uint8_t> empty_;
-  size_t size_ = 0;
-};
-
-// The bytes up to the last line break outside of quotes, if there is no escape character. Only one
-// thread can do this at a time, so it leaps from quote to quote where Arrow's chunker reads each
-// byte.
-size_t bytes_of_whole_rows(std::string_view text, const arrow::csv::ParseOptions& syntax) {
-  const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
-  const auto next_quote = [&](size_t from) {
-    return syntax.quoting ? std::min(text.find(syntax.quote_char, from), text.size()) : text.size();
+    return out;
   };
-  size_t whole = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const size_t quote = next_quote(at);
-    size_t end = quote;
-    while (end > at && !is_break(text[end - 1])) --end;
-    if (end > at) whole = end;
-    at = quote;
-    // Within a field a quote is an ordinary character.
-    if (at > 0 && text[at - 1] != syntax.delimiter && !is_break(text[at - 1])) continue;
-    at = next_quote(at + 1);
-    while (at + 1 < text.size() && text[at + 1] == syntax.quote_char) at = next_quote(at + 2);
-  }
-  return whole;
 }
 
 class CsvFile final : public TextFile {
@@ -149,16 +37,18 @@ class CsvFile final : public TextFile {
       : TextFile(std::move(listed), options.encoding, files), options_(options) {}
 
   std::vector<TextEvidence> survey(WorkerPool& pool) override;
-  // Semicolons are the separator of countries that write decimal commas, but not only of those.
-  bool may_have_decimal_commas() const {
-    return layout_.syntax.delimiter == ';' && !layout_.is_exact;
-  }
+  const CsvLayout& layout() const { return layout_; }
 
  private:
   class Part;
 
+  TextBlockReader find_layout();
   uint64_t examine(const TextBlock& block, std::span<TextEvidence> evidence) const;
-  size_t whole_rows(std::string_view text) const override;
+  bool shows_text_by_quotes(const CsvRows::Column& column) const;
+
+  size_t whole_rows(std::string_view text) const override {
+    return whole_csv_rows(text, layout_, path());
+  }
   Diagnostic unfinished_row(const TextBlock& rest) const override;
   std::unique_ptr<FilePart> open_part(TextBlock block, std::vector<size_t> columns) const override;
 
@@ -169,44 +59,52 @@ class CsvFile final : public TextFile {
 class CsvFile::Part final : public FilePart {
  public:
   Part(const CsvFile& file, TextBlock block, std::vector<size_t> columns)
-      : file_(file), block_(std::move(block)), rest_(block_.text), columns_(std::move(columns)) {}
+      : block_(std::move(block)),
+        rest_(block_.text),
+        rows_(file.layout_, file.options_),
+        parser_(file, std::move(columns)) {}
 
   std::optional<Batch> next(size_t max_rows) override {
     size_t rows = 0;
     while (rows == 0) {
       if (rest_.empty()) return std::nullopt;
-      rows = rows_.emplace(block_, rest_, max_rows, file_.layout_, file_.options_).size();
+      rows = rows_.take(block_, rest_, max_rows);
     }
-    parsed_.clear();
-    batch_.clear();
-    for (const size_t column : columns_) {
-      ParsedColumn& parsed = parsed_.emplace_back(file_.type_of(column), rows);
-      rows_->for_each_value(column, [&](size_t row, std::string_view text, bool /*quoted*/) {
-        if (!parsed.set(row, text)) file_.refuse_changed(text, column);
-      });
-      batch_.push_back(parsed.view(rows));
-    }
-    return Batch{rows, batch_};
+    return parser_.parse(rows, [&](size_t column) { return rows_.column(column).fields; });
   }
 
  private:
-  const CsvFile& file_;
   TextBlock block_;
   std::string_view rest_;
-  std::vector<size_t> columns_;
-  std::optional<CsvRows> rows_;  // Strings point into it.
-  std::vector<ParsedColumn> parsed_;
-  std::vector<BatchColumn> batch_;
+  CsvRows rows_;
+  BatchParser parser_;
 };
 
-std::vector<TextEvidence> CsvFile::survey(WorkerPool& pool) {
+// Returns a reader at the start of the file.
+TextBlockReader CsvFile::find_layout() {
+  const auto start_of = [](TextBlockReader& reader) {
+    TextBlock start = reader.peek(3);  // A long row is no reason to see less than a few.
+    start.text = start.text.substr(0, start.text.find_last_of("\r\n") + 1);
+    start.check_utf8();
+    return start;
+  };
   TextBlockReader reader = open();
-  TextBlock start = reader.peek(3);  // A long row is no reason to see less than a few.
-  start.text = start.text.substr(0, start.text.find_last_of("\r\n") + 1);
-  start.check_utf8();
-  layout_ = CsvLayout::find(start.text, path(), options_);
+  const TextBlock start = start_of(reader);
+  layout_ = CsvLayout::find(start, options_);
+  if (!layout_.has_gaps_before_quotes) return reader;
+
+  const bool was_spaced = layout_.space_after_separator;
+  options_.separator = layout_.syntax.delimiter;
+  set_filter(closing_gaps_before_quotes(layout_.signs()));
+  TextBlockReader filtered = open();
+  layout_ = CsvLayout::find(start_of(filtered), options_);
+  layout_.space_after_separator |= was_spaced;
+  return filtered;
+}
+
+std::vector<TextEvidence> CsvFile::survey(WorkerPool& pool) {
+  TextBlockReader reader = find_layout();
   if (layout_.names.empty()) return {};
-  options_.keep_empty_rows |= layout_.is_exact;
 
   std::vector<TextEvidence> evidence(layout_.names.size());
   std::vector by_worker(pool.size(), evidence);
@@ -228,31 +126,25 @@ std::vector<TextEvidence> CsvFile::survey(WorkerPool& pool) {
 
 uint64_t CsvFile::examine(const TextBlock& block, std::span<TextEvidence> evidence) const {
   uint64_t count = 0;
+  CsvRows rows(layout_, options_);
   for (std::string_view rest = block.text; !rest.empty();) {
-    const CsvRows rows(block, rest, SIZE_MAX, layout_, options_);
-    count += rows.size();
-    for (size_t field = 0; field < evidence.size(); ++field) {
-      TextEvidence known = evidence[field];  // A copy shares no cache line with another worker's.
+    count += rows.take(block, rest, SIZE_MAX);
+    for (size_t index = 0; index < evidence.size(); ++index) {
+      TextEvidence& known = evidence[index];
       if (known.is_text()) continue;
-      rows.for_each_value(field, [&](size_t /*row*/, std::string_view text, bool quoted) {
-        quoted&& layout_.quotes_mark(text) ? known.add_text() : known.add(text);
-      });
-      evidence[field] = known;
+      const CsvRows::Column column = rows.column(index);
+      shows_text_by_quotes(column) ? known.add_text() : known.add_all(column.fields);
     }
   }
   return count;
 }
 
-size_t CsvFile::whole_rows(std::string_view text) const {
-  if (text.ends_with('\r')) text.remove_suffix(1);  // Its line feed may be yet to come.
-  arrow::csv::ParseOptions syntax = layout_.syntax;
-  if (!syntax.escaping) return bytes_of_whole_rows(text, syntax);
-  syntax.newlines_in_values = true;
-  std::shared_ptr<arrow::Buffer> whole;
-  std::shared_ptr<arrow::Buffer> partial;
-  const auto buffer = std::make_shared<arrow::Buffer>(text);
-  check(arrow::csv::MakeChunker(syntax)->Process(buffer, &whole, &partial), path());
-  return whole->size();
+bool CsvFile::shows_text_by_quotes(const CsvRows::Column& column) const {
+  if (layout_.quoting == CsvLayout::Quoting::kSaysNothing) return false;
+  for (size_t row = 0; row < column.quoted.size(); ++row) {
+    if (column.quoted[row] != 0 && layout_.quotes_mark(column.fields[row].view())) return true;
+  }
+  return false;
 }
 
 Diagnostic CsvFile::unfinished_row(const TextBlock& rest) const {
@@ -283,17 +175,23 @@ std::optional<Choice> agreed(const TextFiles::Evidence& columns,
 
 DataFiles open_csv(std::span<const ListedFile> files, const FileOptions& options) {
   const CsvOptions csv = CsvOptions::parse(options);
-  TextFiles table(files);
-  const CsvFile* first = nullptr;
+  std::vector<std::unique_ptr<TextFile>> opened;
+  std::vector<const CsvLayout*> layouts;
   for (const ListedFile& listed : files) {
     auto file = std::make_unique<CsvFile>(listed, csv, files.size());
-    if (first == nullptr) first = file.get();
-    table.survey(std::move(file));
+    layouts.push_back(&file->layout());
+    opened.push_back(std::move(file));
   }
+  TextFiles table(std::move(opened));
   table.keep_as_text(csv.text_columns);
 
   Conventions conventions = csv.conventions;
-  const bool is_open = first != nullptr && first->may_have_decimal_commas();
+  // Semicolons are the separator of countries that write decimal commas, but not only of those.
+  const auto has_semicolons = [](const CsvLayout* layout) {
+    return layout->syntax.delimiter == ';';
+  };
+  const bool is_open = std::ranges::any_of(layouts, has_semicolons) &&
+                       std::ranges::none_of(layouts, &CsvLayout::is_exact);
   const auto usual_mark = is_open ? std::nullopt : std::optional(DecimalMark::kPoint);
   const TextFiles::Evidence& evidence = table.evidence();
   if (!conventions.mark) conventions.mark = agreed(evidence, &Conventions::mark, usual_mark);

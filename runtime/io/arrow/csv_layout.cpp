@@ -16,49 +16,53 @@
 namespace sqlc {
 namespace {
 
-constexpr size_t kExaminedRows = 100;
-
 struct Row {
-  std::vector<std::string> fields;  // Without the blanks around them.
-  std::vector<bool> marked;         // For each, whether its quotes say that it is text.
-  bool quotes_plain_text = false;
-  size_t marks = 0;  // Quoted fields that could be the mark of an exact file.
+  std::vector<std::string> fields;  // Without the blanks around those that have no quotes.
+  std::vector<bool> quoted;
+  std::vector<bool> marked;  // For each, whether its quotes say that it is text.
+  size_t quoted_plain_texts = 0;
   bool has_bare_value = false;
+  bool has_gap_before_quote = false;
   size_t indented = 0;  // How many fields began with a space.
   size_t begin = 0;
   size_t end = 0;
   bool follows_gap = false;  // An empty row comes just before it.
 
+  void add(std::string_view field, bool has_quotes) {
+    if (!fields.empty() && field.starts_with(' ')) ++indented;
+    quoted.push_back(has_quotes);
+    marked.push_back(has_quotes && csv::has_needless_quotes(field));
+    quoted_plain_texts += has_quotes && csv::is_plain(field) ? 1 : 0;
+    has_bare_value |= !has_quotes && !field.empty();
+    has_gap_before_quote |= !has_quotes && field.starts_with(" \"");
+    fields.emplace_back(has_quotes ? field : absl::StripAsciiWhitespace(field));
+  }
   bool is_typed(size_t column) const { return !marked[column] && looks_typed(fields[column]); }
   size_t filled() const {
     return std::ranges::count_if(fields, [](const std::string& field) { return !field.empty(); });
   }
+  auto columns() const { return std::views::iota(size_t{0}, fields.size()); }
 };
 
-// The first rows from `offset` on that are not empty.
+// The first rows from `offset` on that are not empty, or if all are, one of those.
 std::vector<Row> first_rows(std::string_view text, size_t offset, arrow::csv::ParseOptions syntax) {
   syntax.ignore_empty_lines = false;
   std::vector<Row> rows;
-  bool gap = false;
-  while (rows.size() < kExaminedRows && offset < text.size()) {
+  std::optional<Row> gap;
+  while (rows.size() < csv::kExaminedRows && offset < text.size()) {
     arrow::csv::BlockParser parser(budget_pool(), syntax, -1, -1, 1);
     uint32_t bytes = 0;
     if (!parser.Parse(text.substr(offset), &bytes).ok() || parser.num_rows() == 0) break;
-    Row row{.begin = offset, .end = offset + bytes, .follows_gap = gap};
+    Row row{.begin = offset, .end = offset + bytes, .follows_gap = gap.has_value()};
     std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t size, bool quoted) {
-      const std::string_view field(reinterpret_cast<const char*>(data), size);
-      if (!row.fields.empty() && field.starts_with(' ')) ++row.indented;
-      row.marked.push_back(quoted && csv::has_needless_quotes(field));
-      row.quotes_plain_text |= quoted && csv::is_plain(field);
-      row.marks += quoted && csv::can_bear_mark(field) ? 1 : 0;
-      row.has_bare_value |= !quoted && !field.empty();
-      row.fields.emplace_back(absl::StripAsciiWhitespace(field));
+      row.add({reinterpret_cast<const char*>(data), size}, quoted);
       return arrow::Status::OK();
     });
     offset = row.end;
-    gap = row.filled() == 0;
-    if (!gap) rows.push_back(std::move(row));
+    gap.reset();
+    (row.filled() == 0 ? gap.emplace() : rows.emplace_back()) = std::move(row);
   }
+  if (rows.empty() && gap) rows.push_back(*std::move(gap));
   return rows;
 }
 
@@ -78,36 +82,49 @@ Width commonest_width(std::span<const Row> rows) {
   return best;
 }
 
-// The sign that cuts the most rows alike. Commas lose ties, being the most common within fields.
-char find_separator(std::string_view text, size_t offset, arrow::csv::ParseOptions syntax,
-                    char fallback) {
+// The sign that leaves no stray quotes, and cuts the most rows alike. Commas lose ties, being the
+// most common within fields.
+char find_separator(std::string_view text, size_t offset, CsvLayout layout, char fallback) {
   char best = fallback;
-  size_t most_rows = 0;
+  std::pair<bool, size_t> best_fit;
   for (const char candidate : {'\t', ';', '|', ','}) {
     if (!text.contains(candidate)) continue;
-    syntax.delimiter = candidate;
-    const Width width = commonest_width(first_rows(text, offset, syntax));
-    if (width.fields > 1 && width.rows > most_rows) {
+    layout.syntax.delimiter = candidate;
+    const std::vector<Row> rows = first_rows(text, offset, layout.syntax);
+    const Width width = commonest_width(rows);
+    if (width.fields == 1) continue;
+    const std::string_view examined = text.substr(offset, rows.back().end - offset);
+    const std::pair fit(csv::well_quoted_bytes(examined, layout.signs()) == examined.size(),
+                        width.rows);
+    if (fit > best_fit) {
       best = candidate;
-      most_rows = width.rows;
+      best_fit = fit;
     }
   }
   return best;
 }
 
-// Many writers quote all fields, or all strings and dates, and then quotes say nothing.
-bool quotes_sparingly(std::span<const Row> rows) {
-  return std::ranges::none_of(rows, &Row::quotes_plain_text) &&
-         std::ranges::any_of(rows, &Row::has_bare_value);
+bool quotes_no_plain_text(std::span<const Row> rows) {
+  return std::ranges::none_of(rows, &Row::quoted_plain_texts);
 }
 
-bool has_mark(std::string_view text, std::span<const Row> rows) {
-  const Row& top = rows.front();
-  const std::span<const Row> below = rows.subspan(1);
-  if (top.begin > 0 || top.marks != 1 || std::ranges::any_of(below, &Row::quotes_plain_text)) {
-    return false;
+// Many writers quote all fields, or all strings and dates, and then quotes say nothing.
+bool quotes_sparingly(std::span<const Row> rows) {
+  return quotes_no_plain_text(rows) && std::ranges::any_of(rows, &Row::has_bare_value);
+}
+
+bool has_quoted_mark(std::string_view text, const Row& top, std::span<const Row> below) {
+  const auto columns = top.columns();
+  const auto mark = std::ranges::find_if(columns, [&](size_t column) {
+    return top.quoted[column] && csv::is_plain(top.fields[column]);
+  });
+  if (mark == columns.end()) return false;
+  if (columns.size() > 1) {
+    return std::ranges::any_of(columns, [&](size_t column) {
+      const std::string& name = top.fields[column];
+      return !top.quoted[column] && !name.empty() && csv::stands_out(top.fields[*mark], name);
+    });
   }
-  if (top.fields.size() > 1) return top.has_bare_value;
   // A lone name may as well come from a writer that quotes all names, or all fields.
   const bool quotes_little =
       std::ranges::any_of(below, &Row::has_bare_value) || text.contains("\n\n");
@@ -117,10 +134,26 @@ bool has_mark(std::string_view text, std::span<const Row> rows) {
   });
 }
 
+// Spreadsheets write byte-order marks too, but end their lines with CRLF.
+bool has_mark(const TextBlock& start, std::span<const Row> rows) {
+  const Row& top = rows.front();
+  const std::span<const Row> below = rows.subspan(1);
+  const auto is_name = [&](size_t column) {
+    return top.quoted[column] ? !top.fields[column].empty() : csv::is_plain(top.fields[column]);
+  };
+  if (top.begin > 0 || top.quoted_plain_texts > 1 || !quotes_no_plain_text(below) ||
+      !std::ranges::all_of(top.columns(), is_name) ||
+      top.fields.size() != commonest_width(rows).fields) {
+    return false;
+  }
+  const bool ends_in_crlf = start.text.substr(0, top.end).ends_with("\r\n");
+  return (start.follows_byte_order_mark && top.quoted.front() && !ends_in_crlf) ||
+         has_quoted_mark(start.text, top, below);
+}
+
 bool is_all_names(const Row& row) {
   const auto is_typed = [&](size_t column) { return row.is_typed(column); };
-  return row.filled() == row.fields.size() &&
-         std::ranges::none_of(std::views::iota(size_t{0}, row.fields.size()), is_typed);
+  return row.filled() == row.fields.size() && std::ranges::none_of(row.columns(), is_typed);
 }
 
 // As in "country,2023,2024".
@@ -171,6 +204,7 @@ bool lacks_only_trailing_separator(std::span<const Row> rows, size_t width) {
 size_t count_titles(std::span<const Row> rows, size_t width, const CsvOptions& options) {
   size_t titles = 0;
   bool lone_fields = true;
+  bool comments = true;
   for (; titles + 1 < rows.size() && width > 1; ++titles) {
     const Row& row = rows[titles];
     const Row& next = rows[titles + 1];
@@ -186,10 +220,11 @@ size_t count_titles(std::span<const Row> rows, size_t width, const CsvOptions& o
       break;
     }
     lone_fields &= lone || comment;
+    comments &= comment;
   }
   if (titles == 0) return 0;
   const Heading heading = judge_heading(rows.subspan(titles), options);
-  const bool stands_out = rows[titles].follows_gap || (lone_fields && width > 2);
+  const bool stands_out = rows[titles].follows_gap || comments || (lone_fields && width > 2);
   return heading == Heading::kEvident || (heading == Heading::kPossible && stands_out) ? titles : 0;
 }
 
@@ -214,13 +249,57 @@ size_t skip_lines(std::string_view text, size_t lines, std::string_view path) {
   return offset;
 }
 
+// A file that is said to have no header comes from a program, whose empty rows are NULLs. But
+// people keep lists too, and end them with blank lines.
+bool is_from_program(std::string_view text, size_t columns, const CsvOptions& options) {
+  return options.header == false && !options.skipped_lines &&
+         (columns > 1 || text.starts_with('"') || text.starts_with('\n'));
+}
+
+// Sets all that the rows tell, in a file without a mark.
+void find_table(std::string_view text, std::vector<Row> all_rows, const CsvOptions& options,
+                CsvLayout& layout) {
+  const bool sparing =
+      options.header == false ? quotes_no_plain_text(all_rows) : quotes_sparingly(all_rows);
+  for (Row& row : all_rows) {
+    if (!sparing) row.marked.assign(row.fields.size(), false);
+  }
+  std::span<const Row> rows = all_rows;
+  const size_t width = commonest_width(rows).fields;
+  if (!options.skipped_lines && options.header != false) {
+    rows = rows.subspan(count_titles(rows, width, options));
+  }
+  const Row& top = rows.front();
+  layout.space_after_separator = top.indented > 0 && top.indented + 1 == top.fields.size();
+  layout.has_gaps_before_quotes = layout.space_after_separator && options.quote == '"' &&
+                                  !options.escape &&
+                                  std::ranges::any_of(rows, &Row::has_gap_before_quote);
+  const bool has_header = options.header.value_or(judge_heading(rows, options) != Heading::kNo);
+  if (has_header) {
+    for (const std::string& name : top.fields)
+      layout.names.emplace_back(absl::StripAsciiWhitespace(name));
+    layout.data_offset = top.end;
+  }
+  layout.names.resize(lacks_only_trailing_separator(rows, width) ? width : top.fields.size());
+  if (sparing)
+    layout.quoting = has_header ? CsvLayout::Quoting::kIfNeedless : CsvLayout::Quoting::kAlways;
+  layout.keeps_empty_rows = is_from_program(text, layout.names.size(), options);
+}
+
 }  // namespace
 
 bool CsvLayout::quotes_mark(std::string_view field) const {
-  return is_exact ? !field.empty() : quotes_mark_text && csv::has_needless_quotes(field);
+  if (quoting == Quoting::kAlways) return !field.empty();
+  return quoting == Quoting::kIfNeedless && csv::has_needless_quotes(field);
 }
 
-CsvLayout CsvLayout::find(std::string_view text, std::string_view path, const CsvOptions& options) {
+csv::Signs CsvLayout::signs() const {
+  return {syntax.delimiter, syntax.quoting ? std::optional(syntax.quote_char) : std::nullopt};
+}
+
+CsvLayout CsvLayout::find(const TextBlock& start, const CsvOptions& options) {
+  const std::string_view text = start.text;
+  const std::string_view path = start.path;
   CsvLayout layout;
   arrow::csv::ParseOptions& syntax = layout.syntax;
   syntax.quoting = options.quote.has_value();
@@ -235,38 +314,25 @@ CsvLayout CsvLayout::find(std::string_view text, std::string_view path, const Cs
     offset = skip_lines(text, 1, path);
   }
   const char fallback = data_extension(path) == ".tsv" ? '\t' : ',';
-  syntax.delimiter = separator ? *separator : find_separator(text, offset, syntax, fallback);
+  syntax.delimiter = separator ? *separator : find_separator(text, offset, layout, fallback);
   std::vector<Row> all_rows = first_rows(text, offset, syntax);
   if (!separator && commonest_width(all_rows).fields > 1 && is_lone_number_column(text, all_rows)) {
     syntax.delimiter = ';';
     all_rows = first_rows(text, offset, syntax);
   }
   layout.data_offset = offset;
-  if (all_rows.empty()) return layout;
+  if (all_rows.empty() || (all_rows.front().filled() == 0 && options.header != false))
+    return layout;
 
-  layout.is_exact = options.header != false && has_mark(text, all_rows);
-  if (layout.is_exact) {
+  if (options.header != false && has_mark(start, all_rows)) {
+    layout.is_exact = layout.keeps_empty_rows = true;
+    layout.quoting = Quoting::kAlways;
     layout.names = all_rows.front().fields;
     layout.data_offset = all_rows.front().end;
-    return layout;
+  } else {
+    find_table(text, std::move(all_rows), options, layout);
   }
-  layout.quotes_mark_text = quotes_sparingly(all_rows);
-  for (Row& row : all_rows) {
-    if (!layout.quotes_mark_text) row.marked.assign(row.fields.size(), false);
-  }
-  std::span<const Row> rows = all_rows;
-  const size_t width = commonest_width(rows).fields;
-  if (!options.skipped_lines && options.header != false) {
-    rows = rows.subspan(count_titles(rows, width, options));
-  }
-  const Row& top = rows.front();
-  layout.space_after_separator = top.indented > 0 && top.indented + 1 == top.fields.size();
-  if (options.header.value_or(judge_heading(rows, options) != Heading::kNo)) {
-    layout.names = rows.front().fields;
-    layout.data_offset = rows.front().end;
-  }
-  layout.names.resize(lacks_only_trailing_separator(rows, width) ? width
-                                                                 : rows.front().fields.size());
+  layout.keeps_empty_rows = options.keep_empty_rows.value_or(layout.keeps_empty_rows);
   return layout;
 }
 

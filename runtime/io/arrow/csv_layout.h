@@ -6,24 +6,32 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/io/arrow/text_blocks.h"
 #include "runtime/io/csv_options.h"
+#include "runtime/io/csv_stops.h"
 
 namespace sqlc {
 
 // Where the table is in a CSV file, and how its fields are written.
 struct CsvLayout {
+  // Which quotes say that a field is text; see csv_quoting.h.
+  enum class Quoting : uint8_t { kSaysNothing, kIfNeedless, kAlways };
+
   // From the first lines of the file.
-  static CsvLayout find(std::string_view text, std::string_view path, const CsvOptions& options);
+  static CsvLayout find(const TextBlock& start, const CsvOptions& options);
 
   // Whether the quotes around a field say that it is text.
   bool quotes_mark(std::string_view field) const;
+  csv::Signs signs() const;
 
   arrow::csv::ParseOptions syntax;
-  bool space_after_separator = false;  // As in `a, b, c`.
-  bool quotes_mark_text = false;       // See csv_quoting.h.
-  bool is_exact = false;               // Likewise.
-  size_t data_offset = 0;              // Of the first row after any titles and the header.
-  std::vector<std::string> names;      // One for each field of a row; empty where there is none.
+  bool space_after_separator = false;   // As in `a, b, c`.
+  bool has_gaps_before_quotes = false;  // As in `a, "b"`.
+  Quoting quoting = Quoting::kSaysNothing;
+  bool is_exact = false;
+  bool keeps_empty_rows = false;
+  size_t data_offset = 0;          // Of the first row after any titles and the header.
+  std::vector<std::string> names;  // One for each field of a row; empty where there is none.
 };
 
 }  // namespace sqlc

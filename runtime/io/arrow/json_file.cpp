@@ -4,7 +4,6 @@
 #include "runtime/io/arrow/formats.h"
 #include "runtime/io/arrow/text_file.h"
 #include "runtime/io/json_rows.h"
-#include "runtime/io/parsed_column.h"
 
 // Arrow reads and decompresses these files, but does not parse them: its parser rounds long
 // numbers, fails when a column's type changes, and does not say where a fault is.
@@ -37,9 +36,7 @@ class Keys {
  public:
   std::span<const std::string> names() const { return names_; }
 
-  // Rows mostly have their keys in one order, so it tries `likely` first.
-  std::optional<size_t> find(std::string_view key, size_t likely) const {
-    if (likely < names_.size() && names_[likely] == key) return likely;
+  std::optional<size_t> find(std::string_view key) const {
     const auto found = numbers_.find(key);
     return found != numbers_.end() ? std::optional(found->second) : std::nullopt;
   }
@@ -68,31 +65,37 @@ auto parsing(const TextBlock& block, Action action) {
 class Survey {
  public:
   struct Column {
-    void add(const JsonMember& member);
+    void add(const JsonValue& value);
 
     uint64_t first_offset = 0;  // In the file's text.
-    TextEvidence values;
-    bool has_more_than_words = false;  // Than the strings "NaN" and "Infinity".
+    TextEvidence evidence;
+    bool is_text = false;
+    std::vector<Text> waiting;  // Values that the evidence has yet to see.
     uint64_t last_row = 0;
   };
 
   uint64_t examine(const TextBlock& block, JsonLayout layout) {
+    constexpr uint64_t kRowsAtATime = 512;
+    const auto number = [&](std::string_view key, const char* start) {
+      const std::optional<size_t> known = keys.find(key);
+      return known ? *known : add_key(block, key, start);
+    };
+    const auto visit = [&](size_t index, const JsonValue& value, const char* start) {
+      if (value.kind == JsonValue::Kind::kWord) check_json_word(value.text);
+      if (std::exchange(columns[index].last_row, row_) == row_) {
+        throw Diagnostic(ErrorKind::kIo, {}, "{}: the object has a second member named '{}'",
+                         block.place(start), keys.names()[index]);
+      }
+      columns[index].add(value);
+    };
     const uint64_t first_row = row_;
     JsonRows rows(block.text, layout, arena_);
-    for (; rows.next_row(); arena_.reset()) {
+    while (rows.next_row()) {
       ++row_;
-      size_t index = 0;
-      const char* start = rows.position();
-      for (JsonMember member; rows.next_member(member); ++index, start = rows.position()) {
-        const std::optional<size_t> known = keys.find(member.key, index);
-        index = known ? *known : add_key(block, member.key, start);
-        if (std::exchange(columns[index].last_row, row_) == row_) {
-          throw Diagnostic(ErrorKind::kIo, {}, "{}: the object has a second member named '{}'",
-                           block.place(start), member.key);
-        }
-        columns[index].add(member);
-      }
+      rows.read_members(number, visit);
+      if (row_ % kRowsAtATime == 0) weigh_waiting_values();
     }
+    weigh_waiting_values();
     closings += rows.closings();
     return row_ - first_row;
   }
@@ -111,23 +114,28 @@ class Survey {
     return keys.add(key);
   }
 
+  void weigh_waiting_values() {
+    for (Column& column : columns) {
+      column.evidence.add_all(column.waiting);
+      column.is_text = column.evidence.is_text();
+      column.waiting.clear();
+    }
+    arena_.reset();
+  }
+
   Arena arena_;
   uint64_t row_ = 0;
 };
 
-// Quotes make a value text, unless it is of a kind that JSON has no other way to write.
-void Survey::Column::add(const JsonMember& member) {
-  const std::string_view text = member.text;
-  if (member.kind == JsonMember::Kind::kNull) return;
-  if (member.kind == JsonMember::Kind::kString &&
-      (text == "NaN" || text == "Infinity" || text == "-Infinity")) {
-    return values.add(text);
+void Survey::Column::add(const JsonValue& value) {
+  using enum JsonValue::Kind;
+  if (is_text || value.kind == kNull) return;
+  if (value.kind == kWord || (value.kind == kString && may_stand_for_value(value.text))) {
+    waiting.push_back(Text::of(value.text));
+  } else {
+    evidence.add_text();
+    is_text = true;
   }
-  has_more_than_words = true;
-  const bool may_be_typed =
-      member.kind == JsonMember::Kind::kWord ||
-      (scan_plain_date(text.substr(0, 10)) && text.back() > ' ' && !member.starts_with_escape);
-  may_be_typed ? values.add(text) : values.add_text();
 }
 
 class JsonFile final : public TextFile {
@@ -166,19 +174,12 @@ class JsonFile final : public TextFile {
     }
     std::ranges::sort(found, {}, [](const auto& entry) { return entry.second->first_offset; });
 
-    std::vector<Survey::Column> merged;
-    for (const auto& [key, column] : found) {
-      const std::optional<size_t> known = keys_.find(key, 0);
-      const size_t index = known ? *known : keys_.add(key);
-      merged.resize(keys_.names().size());
-      Survey::Column& all = merged[index];
-      all.values.merge(column->values);
-      all.has_more_than_words |= column->has_more_than_words;
-    }
     std::vector<TextEvidence> evidence;
-    for (Survey::Column& column : merged) {
-      if (column.values.has_values() && !column.has_more_than_words) column.values.add_text();
-      evidence.push_back(column.values);
+    for (const auto& [key, column] : found) {
+      const std::optional<size_t> known = keys_.find(key);
+      const size_t index = known ? *known : keys_.add(key);
+      evidence.resize(keys_.names().size());
+      evidence[index].merge(column->evidence);
     }
     set_columns(keys_.names());
     return evidence;
@@ -198,68 +199,67 @@ class JsonFile final : public TextFile {
 
 class JsonFile::Part final : public FilePart {
  public:
-  Part(const JsonFile& file, TextBlock block, std::vector<size_t> columns)
+  Part(const JsonFile& file, TextBlock block, const std::vector<size_t>& columns)
       : file_(file),
         block_(std::move(block)),
         rows_(block_.text, file.layout_, arena_),
-        columns_(std::move(columns)),
-        slots_(file.schema().size(), kUnwanted) {
-    for (size_t slot = 0; slot < columns_.size(); ++slot) slots_[columns_[slot]] = slot;
+        parser_(file, columns),
+        wanted_(columns.size()),
+        slots_(file.schema().size(), wanted_) {
+    for (size_t slot = 0; slot < wanted_; ++slot) slots_[columns[slot]] = slot;
   }
 
   std::optional<Batch> next(size_t max_rows) override {
     // Sparse objects may have far more columns than members.
-    constexpr size_t kMostCells = size_t{1} << 17U;
-    max_rows = std::clamp<size_t>(kMostCells / (columns_.size() + 1), 1, max_rows);
+    constexpr size_t kMostCells = size_t{1} << 15U;
+    constexpr size_t kLeastRows = 64;
+    max_rows = std::min(std::max(kMostCells / (wanted_ + 1), kLeastRows), max_rows);
     arena_.reset();
-    parsed_.clear();
-    for (const size_t column : columns_) parsed_.emplace_back(file_.type_of(column), max_rows);
+    texts_.assign(max_rows * (wanted_ + 1), {});
+
     size_t rows = 0;
+    const auto number = [&](std::string_view key, const char* start) {
+      const std::optional<size_t> known = file_.keys_.find(key);
+      if (!known) throw JsonFault{start, "the names that it had when it was opened"};
+      return *known;
+    };
+    const auto visit = [&](size_t column, const JsonValue& value, const char* /*start*/) {
+      if (value.kind == JsonValue::Kind::kNull) return;
+      texts_[slots_[column] * max_rows + rows] = Text::of(value.text);
+    };
     parsing(block_, [&] {
-      while (rows < max_rows && rows_.next_row()) read_row(rows++);
+      for (; rows < max_rows && rows_.next_row(); ++rows) rows_.read_members(number, visit);
     });
     if (rows == 0) return std::nullopt;
-    batch_.clear();
-    for (const size_t column : columns_) batch_.push_back(parsed_[slots_[column]].view(rows));
-    return Batch{rows, batch_};
+    return parser_.parse(rows, [&](size_t column) {
+      return std::span(texts_).subspan(slots_[column] * max_rows, rows);
+    });
   }
 
  private:
-  static constexpr size_t kUnwanted = SIZE_MAX;
-
-  void read_row(size_t row) {
-    size_t column = 0;
-    for (JsonMember member; rows_.next_member(member); ++column) {
-      const std::optional<size_t> known = file_.keys_.find(member.key, column);
-      if (!known) throw JsonFault{rows_.position(), "the names that it had when it was opened"};
-      column = *known;
-      if (slots_[column] == kUnwanted || member.kind == JsonMember::Kind::kNull) continue;
-      if (!parsed_[slots_[column]].set(row, member.text)) file_.refuse_changed(member.text, column);
-    }
-  }
-
   const JsonFile& file_;
   TextBlock block_;
   Arena arena_;
   JsonRows rows_;
-  std::vector<size_t> columns_;
-  std::vector<size_t> slots_;  // For each column of the file, its place in `parsed_`.
-  std::vector<ParsedColumn> parsed_;
-  std::vector<BatchColumn> batch_;
+  BatchParser parser_;
+  size_t wanted_;
+  // For each column of the file, its place in `texts_`. All that are not wanted share the last.
+  std::vector<size_t> slots_;
+  std::vector<Text> texts_;
 };
 
 std::unique_ptr<FilePart> JsonFile::open_part(TextBlock block, std::vector<size_t> columns) const {
-  return std::make_unique<Part>(*this, std::move(block), std::move(columns));
+  return std::make_unique<Part>(*this, std::move(block), columns);
 }
 
 }  // namespace
 
 DataFiles open_json(std::span<const ListedFile> files, const FileOptions& options) {
   const JsonOptions json = JsonOptions::parse(options);
-  TextFiles table(files);
-  for (const ListedFile& file : files) {
-    table.survey(std::make_unique<JsonFile>(file, json, files.size()));
-  }
+  std::vector<std::unique_ptr<TextFile>> opened;
+  for (const ListedFile& file : files)
+    opened.push_back(std::make_unique<JsonFile>(file, json, files.size()));
+  TextFiles table(std::move(opened));
   table.keep_as_text(json.text_columns);
   return std::move(table).conclude(
       json.all_text ? std::nullopt : std::optional(Conventions{.mark = DecimalMark::kPoint}));

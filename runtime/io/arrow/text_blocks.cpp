@@ -1,5 +1,6 @@
 #include "runtime/io/arrow/text_blocks.h"
 
+#include <absl/strings/strip.h>
 #include <arrow/buffer.h>
 #include <arrow/io/compressed.h>
 #include <arrow/io/transform.h>
@@ -12,6 +13,7 @@
 #include <tuple>
 
 #include "runtime/io/arrow/support.h"
+#include "runtime/io/csv_quoting.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc {
@@ -19,7 +21,6 @@ namespace {
 
 constexpr size_t kBlockBytes = size_t{1} << 20U;
 constexpr size_t kMaxRowBytes = size_t{64} << 20U;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Counting in bytes lets a vector hold a counter for each of its own.
 uint64_t count_bytes(std::string_view text, char wanted) {
@@ -92,7 +93,8 @@ void TextBlock::check_utf8() const {
           "give read_csv or read_json its encoding, as in encoding => 'windows-1252' or 'utf-16'");
 }
 
-TextBlockReader::TextBlockReader(const ListedFile& file, const std::optional<std::string>& encoding)
+TextBlockReader::TextBlockReader(const ListedFile& file, const std::optional<std::string>& encoding,
+                                 TextFilter filter)
     : file_(file), source_(open_listed(file)), input_(source_), unread_{.path = file.path} {
   using arrow::util::Codec;
   const auto compression =
@@ -105,8 +107,17 @@ TextBlockReader::TextBlockReader(const ListedFile& file, const std::optional<std
   if (encoding) {
     input_ = std::make_shared<arrow::io::TransformInputStream>(input_, transcoder(*encoding));
   }
+  if (filter) {
+    input_ = std::make_shared<arrow::io::TransformInputStream>(
+        input_,
+        [filter = std::move(filter)](const std::shared_ptr<arrow::Buffer>& bytes)
+            -> arrow::Result<std::shared_ptr<arrow::Buffer>> {
+          return arrow::Buffer::FromString(filter(std::string_view(*bytes)));
+        });
+  }
   read_more();
-  if (unread_.text.starts_with(kByteOrderMark)) unread_.text.remove_prefix(kByteOrderMark.size());
+  unread_.follows_byte_order_mark =
+      absl::ConsumePrefix(&unread_.text, csv::kByteOrderMark) && !encoding;
 }
 
 TextBlock TextBlockReader::peek(uint64_t lines) {

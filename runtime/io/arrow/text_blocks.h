@@ -3,6 +3,7 @@
 #include <arrow/io/file.h>
 #include <arrow/util/type_fwd.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,7 +14,7 @@
 
 namespace sqlc {
 
-// Whole rows of a text file, in UTF-8.
+// Whole rows of a text file, in UTF-8, and padded.
 struct TextBlock {
   // "FILE:LINE:COLUMN" of a character of the text.
   std::string place(const char* at) const;
@@ -25,7 +26,11 @@ struct TextBlock {
   uint64_t offset = 0;  // In all of the file's text.
   uint64_t first_line = 1;
   uint64_t first_column = 1;
+  bool follows_byte_order_mark = false;  // Of UTF-8, at the start of the file.
 };
+
+// Changes a file's text piece by piece. The last piece is empty.
+using TextFilter = std::function<std::string(std::string_view)>;
 
 // Where the rows of a format end.
 class RowSyntax {
@@ -44,7 +49,8 @@ class RowSyntax {
 class TextBlockReader {
  public:
   // The file must outlive the reader and its blocks.
-  TextBlockReader(const ListedFile& file, const std::optional<std::string>& encoding);
+  TextBlockReader(const ListedFile& file, const std::optional<std::string>& encoding,
+                  TextFilter filter);
 
   // Some text from here on, with so many lines unless they are very long. It is not consumed.
   TextBlock peek(uint64_t lines);

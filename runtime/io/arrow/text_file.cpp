@@ -1,9 +1,12 @@
 #include "runtime/io/arrow/text_file.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
+#include <ranges>
 
 #include "runtime/scheduler/activity.h"
 
@@ -14,7 +17,8 @@ constexpr size_t kExcerptBytes = size_t{1} << 20U;
 constexpr size_t kLeastExcerptBytes = size_t{16} << 10U;
 constexpr size_t kMostExcerptPieces = 16;
 
-bool is_large(const ListedFile& file) { return file.stamp.bytes > int64_t{1} << 20U; }
+// Less text than this is read sooner than a thread starts.
+constexpr uint64_t kSmallBytes = uint64_t{1} << 20U;
 
 }  // namespace
 
@@ -67,16 +71,43 @@ void TextFile::set_type(size_t column, TextType type) {
   types_[column] = type;
 }
 
-void TextFile::refuse_changed(std::string_view text, size_t column) const {
-  throw Diagnostic(ErrorKind::kIo, {}, "{}: '{}' in column '{}' is no longer a {}", path(), text,
-                   schema_[column].name, schema_[column].type);
+std::optional<Type> TextFile::recorded_type(std::string_view column) const {
+  const std::vector<Type> types =
+      types_in_file_name(std::filesystem::path(path()).filename().native());
+  // The table may start below the first of those folders, or above it.
+  for (const auto& [folder, type] :
+       std::views::zip(listed_.partition | std::views::reverse, types | std::views::reverse)) {
+    if (absl::EqualsIgnoreCase(folder.column, column)) return type;
+  }
+  return std::nullopt;
+}
+
+TextFile::BatchParser::BatchParser(const TextFile& file, std::vector<size_t> columns)
+    : file_(file), columns_(std::move(columns)) {
+  for (const size_t column : columns_) parsed_.emplace_back(file.types_[column]);
+}
+
+Batch TextFile::BatchParser::parse(size_t rows,
+                                   const std::function<std::span<const Text>(size_t)>& texts_of) {
+  batch_.clear();
+  for (const auto& [column, parsed] : std::views::zip(columns_, parsed_)) {
+    const auto values = parsed.parse(texts_of(column));
+    if (!values) {
+      const Field& field = file_.schema_[column];
+      throw Diagnostic(ErrorKind::kIo, {}, "{}: '{}' in column '{}' is no longer a {}",
+                       file_.path(), values.error(), field.name, field.type);
+    }
+    batch_.push_back(*values);
+  }
+  return {rows, batch_};
 }
 
 void TextFile::add_to_excerpt(const TextBlock& block) {
   if (blocks_seen_++ % excerpt_stride_ != 0) return;
   const std::string_view start =
       block.text.substr(0, excerpt_bytes_ / std::min(blocks_seen_, kMostExcerptPieces));
-  excerpt_.emplace_back(start.substr(0, whole_rows(start)));
+  const size_t bytes = whole_rows(start);
+  excerpt_.emplace_back(bytes + Buffer::kPadding, '\0').replace(0, bytes, start, 0, bytes);
   if (excerpt_.size() <= kMostExcerptPieces) return;
   size_t index = 0;
   std::erase_if(excerpt_, [&](const std::string&) { return index++ % 2 == 1; });
@@ -86,7 +117,8 @@ void TextFile::add_to_excerpt(const TextBlock& block) {
 void TextFile::visit_excerpt(const std::vector<size_t>& columns, size_t rows,
                              const std::function<void(const Batch&)>& visit) const {
   for (const std::string& piece : excerpt_) {
-    const auto part = open_part({.text = piece, .path = path()}, columns);
+    const std::string_view text(piece.data(), piece.size() - Buffer::kPadding);
+    const auto part = open_part({.text = text, .path = path()}, columns);
     if (const std::optional<Batch> batch = part->next((rows / excerpt_.size()) + 1)) visit(*batch);
   }
 }
@@ -102,8 +134,36 @@ size_t TextFile::sample_rows(size_t rows) const {
   return total;
 }
 
+// Reads nothing until it is asked for rows.
+class TextFile::WholeFile final : public FilePart {
+ public:
+  WholeFile(const TextFile& file, std::vector<size_t> columns)
+      : file_(file), columns_(std::move(columns)) {}
+
+  std::optional<Batch> next(size_t max_rows) override {
+    if (!blocks_) block_ = (blocks_ = file_.read_blocks(columns_))();
+    for (; block_ != nullptr; block_ = blocks_()) {
+      if (const std::optional<Batch> batch = block_->next(max_rows)) return batch;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const TextFile& file_;
+  std::vector<size_t> columns_;
+  FileParts blocks_;
+  std::unique_ptr<FilePart> block_;
+};
+
 FileParts TextFile::read(std::vector<size_t> columns,
                          std::vector<ScanPredicate> /*predicates*/) const {
+  if (!is_one_part_) return read_blocks(std::move(columns));
+  return [whole = std::make_unique<WholeFile>(*this, std::move(columns))]() mutable {
+    return std::move(whole);
+  };
+}
+
+FileParts TextFile::read_blocks(std::vector<size_t> columns) const {
   TextBlockReader reader = open();
   reader.skip(skipped_bytes_);
   return [this, reader = std::move(reader),
@@ -113,20 +173,41 @@ FileParts TextFile::read(std::vector<size_t> columns,
   };
 }
 
-TextFiles::TextFiles(std::span<const ListedFile> listed)
-    : pool_(std::ranges::any_of(listed, is_large) ? Activity::current().threads() : 1) {
+// Workers share a file only if it is a large part of the table.
+TextFiles::TextFiles(std::vector<std::unique_ptr<TextFile>> files) : files_(std::move(files)) {
+  constexpr uint64_t kFilesForEachWorker = 4;
   uint64_t bytes = 0;
-  for (const ListedFile& file : listed) bytes += file.stamp.bytes;
-  Activity::current().begin("finding the types of columns");
-  Activity::current().expect(bytes);
-}
+  for (const auto& file : files_) bytes += file->bytes();
+  Activity& activity = Activity::current();
+  activity.begin("finding the types of columns");
+  activity.expect(bytes);
+  WorkerPool pool(bytes > kSmallBytes || files_.size() > kFilesForEachWorker ? activity.threads()
+                                                                             : 1);
 
-void TextFiles::survey(std::unique_ptr<TextFile> file) {
-  const std::vector<TextEvidence> found = file->survey(pool_);
-  for (size_t column = 0; column < found.size(); ++column) {
-    evidence_[absl::AsciiStrToLower(file->schema()[column].name)].merge(found[column]);
+  std::mutex mutex;
+  const auto survey = [&](TextFile& file, WorkerPool& workers) {
+    const std::vector<TextEvidence> found = file.survey(workers);
+    const std::scoped_lock lock(mutex);
+    for (const auto& [field, evidence] : std::views::zip(file.schema(), found)) {
+      evidence_[absl::AsciiStrToLower(field.name)].merge(evidence);
+    }
+  };
+  std::vector<TextFile*> minor;
+  for (const auto& file : files_) {
+    if (file->bytes() * kFilesForEachWorker * pool.size() > bytes) {
+      survey(*file, pool);
+    } else {
+      minor.push_back(file.get());
+    }
   }
-  files_.push_back(std::move(file));
+  pool.for_each(minor.size(), [&](size_t index, uint32_t /*worker*/) {
+    WorkerPool alone(1);
+    minor[index]->keep_in_one_part();
+    survey(*minor[index], alone);
+  });
+
+  // A table needs a column, even if its files are empty.
+  if (evidence_.empty()) files_.front()->set_columns(std::array{std::string()});
 }
 
 void TextFiles::keep_as_text(std::span<const std::string> columns) {

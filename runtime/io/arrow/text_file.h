@@ -10,7 +10,7 @@
 
 #include "runtime/io/arrow/text_blocks.h"
 #include "runtime/io/data_file.h"
-#include "runtime/io/text_typing.h"
+#include "runtime/io/parsed_column.h"
 #include "runtime/scheduler/worker_pool.h"
 
 namespace sqlc {
@@ -23,14 +23,35 @@ class TextFile : public DataFile, protected RowSyntax {
   // of each column of the schema show.
   virtual std::vector<TextEvidence> survey(WorkerPool& pool) = 0;
   void set_type(size_t column, TextType type);
+  // They are strings until they are given a type.
+  void set_columns(std::span<const std::string> names);
+  uint64_t bytes() const { return listed_.stamp.bytes; }
+  // Each scan leaves all of it to one worker, who then also reads and decompresses it.
+  void keep_in_one_part() { is_one_part_ = true; }
 
   const Schema& schema() const override { return schema_; }
   uint64_t rows() const override { return rows_; }
+  std::optional<Type> recorded_type(std::string_view column) const override;
   void sample(size_t column, size_t rows, OwnedColumn& values) const override;
   size_t sample_rows(size_t rows) const override;
   FileParts read(std::vector<size_t> columns, std::vector<ScanPredicate> predicates) const override;
 
  protected:
+  // Turns the texts of some of the file's columns into batches.
+  class BatchParser {
+   public:
+    BatchParser(const TextFile& file, std::vector<size_t> columns);
+
+    // `texts_of` a column are as ParsedColumn takes them. The batch is valid until the next call.
+    Batch parse(size_t rows, const std::function<std::span<const Text>(size_t column)>& texts_of);
+
+   private:
+    const TextFile& file_;
+    std::vector<size_t> columns_;
+    std::vector<ParsedColumn> parsed_;
+    std::vector<BatchColumn> batch_;
+  };
+
   // Returns the block's number of rows.
   using Examine = std::function<uint64_t(const TextBlock& block, uint32_t worker)>;
 
@@ -38,32 +59,35 @@ class TextFile : public DataFile, protected RowSyntax {
   TextFile(ListedFile listed, std::optional<std::string> encoding, size_t files);
 
   const std::string& path() const { return listed_.path; }
-  TextBlockReader open() const { return {listed_, encoding_}; }
+  TextBlockReader open() const { return {listed_, encoding_, filter_}; }
+  void set_filter(TextFilter filter) { filter_ = std::move(filter); }
   // Passes over the first bytes, now and in each scan, and examines the rest in parallel. Of
   // several errors it throws the first in the file.
   void examine_rows(TextBlockReader& reader, size_t skipped_bytes, WorkerPool& pool,
                     const Examine& examine);
-  // They are strings until they are given a type.
-  void set_columns(std::span<const std::string> names);
-  const TextType& type_of(size_t column) const { return types_[column]; }
-  [[noreturn]] void refuse_changed(std::string_view text, size_t column) const;
 
   virtual std::unique_ptr<FilePart> open_part(TextBlock block,
                                               std::vector<size_t> columns) const = 0;
 
  private:
+  class WholeFile;
+
+  FileParts read_blocks(std::vector<size_t> columns) const;
   void add_to_excerpt(const TextBlock& block);
   void visit_excerpt(const std::vector<size_t>& columns, size_t rows,
                      const std::function<void(const Batch&)>& visit) const;
 
   ListedFile listed_;
   std::optional<std::string> encoding_;
+  TextFilter filter_;
+  bool is_one_part_ = false;
   size_t skipped_bytes_ = 0;
   Schema schema_;
   std::vector<TextType> types_;
   uint64_t rows_ = 0;
 
-  // The first rows of a few evenly spaced blocks, however many blocks come.
+  // The first rows of a few evenly spaced blocks, however many blocks come. Each has
+  // padding at its end.
   std::vector<std::string> excerpt_;
   size_t excerpt_bytes_;
   size_t blocks_seen_ = 0;
@@ -76,17 +100,15 @@ class TextFiles {
   // By the column's name in lower case.
   using Evidence = absl::flat_hash_map<std::string, TextEvidence>;
 
-  explicit TextFiles(std::span<const ListedFile> listed);
+  // Surveys them.
+  explicit TextFiles(std::vector<std::unique_ptr<TextFile>> files);
 
-  void survey(std::unique_ptr<TextFile> file);
-  // Called after the surveys.
   void keep_as_text(std::span<const std::string> columns);
   const Evidence& evidence() const { return evidence_; }
   // Without conventions, all columns are strings.
   DataFiles conclude(std::optional<Conventions> conventions) &&;
 
  private:
-  WorkerPool pool_;
   Evidence evidence_;
   std::vector<std::unique_ptr<TextFile>> files_;
 };

@@ -2,6 +2,8 @@
 #include <arrow/io/file.h>
 #include <arrow/util/compression.h>
 
+#include <thread>
+
 #include "runtime/base/settings.h"
 #include "runtime/memory/buffer.h"
 #include "tests/runtime/io/file_fixture.h"
@@ -117,6 +119,61 @@ TEST_F(Csv, QuotesMeanTextOnlyWhereTheyAreSparing) {
   }
 }
 
+TEST_F(Csv, QuotesHideSeparatorsAndMayFollowASpace) {
+  EXPECT_EQ(read("a,b\n1,\"p;q\nr;s\nt;u\"\n"), (Lines{"a bigint|b string", "1|p;q\nr;s\nt;u"}));
+  EXPECT_EQ(read("\"a\", \"b\", \"c\"\n1, \"x, \"\" y\", z\n2, \"w\", 5\" \n"),
+            (Lines{"a bigint|b string|c string", "1|x, \" y|z", "2|w|5\" "}));
+}
+
+TEST_F(Csv, ReadsTheSignsOfAccountsOnlyAmongAmounts) {
+  EXPECT_EQ(
+      read("a,b,c,d\n\"(1,200.50)\",2.5-,(1),(1.1)\n3,4,2,(1.2)\n"),
+      (Lines{"a double|b double|c string|d string", "-1200.5|-2.5|(1)|(1.1)", "3.0|4.0|2|(1.2)"}));
+}
+
+// The quick readers see what the general ones see, which take whatever has a blank before it.
+TEST_F(Csv, PlainValuesAreReadAsSpelledOnesAre) {
+  constexpr auto kShapes = std::to_array<std::string_view>({"#",
+                                                            "-###",
+                                                            "#.###",
+                                                            "0.#####",
+                                                            "######.##",
+                                                            "################",
+                                                            "9007199254740###",
+                                                            "922337203685477####",
+                                                            "0.################",
+                                                            "##.###############",
+                                                            "0.00#################",
+                                                            "0.300000000000000##",
+                                                            "20##-0#-2#",
+                                                            "1900-02-2#",
+                                                            "2024-01-31 2#:##:00",
+                                                            "2024-01-31T08:05:03.###Z",
+                                                            "2024-01-31 08:05:03.#######",
+                                                            "True",
+                                                            "FALSE",
+                                                            "#-",
+                                                            "#.",
+                                                            ""});
+  auto random = seeded(7);
+  for (int round = 0; round < 1500; ++round) {
+    const std::array shapes = {kShapes[random() % kShapes.size()],
+                               kShapes[random() % kShapes.size()]};
+    std::string plain = "k;v\n";
+    std::string spelled = plain;
+    for (int row = 0; row < 5; ++row) {
+      std::string value(shapes[random() % 4 / 3]);
+      for (char& sign : value) sign = sign == '#' ? static_cast<char>('0' + random() % 10) : sign;
+      plain += fmt::format("1;{}\n", value);
+      spelled += fmt::format("1; {}\n", value);
+    }
+    const Lines quick = read(plain);
+    const Lines general = read(spelled);
+    ASSERT_EQ(quick.front(), general.front()) << plain;
+    if (!quick.front().ends_with("string")) ASSERT_EQ(quick, general) << plain;
+  }
+}
+
 TEST_F(Csv, ADoubleNeverCostsADigit) {
   EXPECT_EQ(read("a,b,c\n999999999999999.99,0.30000000000000004,-0.0\n1,1,12345678.123456\n"),
             (Lines{"a decimal(17,2)|b double|c double",
@@ -153,6 +210,8 @@ TEST_F(Csv, FindsTheHeader) {
             (Lines{"a string|b string|c bigint|d bigint", "x|y|1|-2"}));
   EXPECT_EQ(read("a, b\nx, 123 456 789\n"), (Lines{"a string|b string", "x|123 456 789"}));
   EXPECT_EQ(read("x,y\n"), (Lines{"x string|y string"}));
+  EXPECT_EQ(read("# Exported: today\n# By: me\na,b\nx,y\n"), (Lines{"a string|b string", "x|y"}));
+  EXPECT_EQ(read(""), Lines{"_c0 string"});
 }
 
 TEST_F(Csv, LateValuesDecideTheType) {
@@ -179,7 +238,6 @@ TEST_F(Csv, SaysWhereARowIsBad) {
               AllOf(HasSubstr("error[io]"), HasSubstr("t.csv:4:1: column 2 is missing")));
   EXPECT_THAT(refusal("a,b\n1,x\n2,\"y\n3,z\n"), HasSubstr("t.csv:3:1: a quote"));
   EXPECT_THAT(refusal("a,b\n1,caf\xE9\n"), HasSubstr("t.csv:2:6: the text is not UTF-8"));
-  EXPECT_THAT(refusal(""), HasSubstr("no columns"));
   EXPECT_THAT(refusal("a\n", {{"heder", "true"}}), HasSubstr("did you mean 'header'"));
 }
 
@@ -230,6 +288,25 @@ TEST_F(FileSets, ReadAndPrunePartitions) {
   EXPECT_EQ(scan(*table, {2}, {NullTest{0, false}}), Lines{"a/b"});
   EXPECT_EQ(table->estimated_distinct(1), 2);
   EXPECT_EQ(table->sample(0).size(), table->sample(1).size());
+}
+
+TEST_F(FileSets, ManySmallFilesKeepTheirOrderAndShareTheirTypes) {
+  Lines expected = {"a double"};
+  for (int file = 100; file < 140; ++file) {
+    write(fmt::format("d/{}.csv", file),
+          file == 120 ? "" : fmt::format("a\n{}\n", file == 139 ? 0.5 : file));
+    if (file != 120) expected.push_back(file == 139 ? "0.5" : fmt::format("{}.0", file));
+  }
+  EXPECT_EQ(show({path("d")}), expected);
+}
+
+TEST_F(FileSets, AFileThatIsReplacedUnderItsOldStampIsOpenedAnew) {
+  const auto modified = std::filesystem::last_write_time(write("t.csv", "a\n1\n2\n"));
+  std::this_thread::sleep_for(std::chrono::milliseconds(2100));  // Only then is it remembered.
+  EXPECT_EQ(show({path("t.csv")}), (Lines{"a bigint", "1", "2"}));
+  EXPECT_EQ(show({.path = path("t.csv"), .options = {{"all_text", "true"}}}).front(), "a string");
+  std::filesystem::last_write_time(write("t.csv", "b\nxyz\n"), modified);
+  EXPECT_EQ(show({path("t.csv")}), (Lines{"b string", "xyz"}));
 }
 
 TEST_F(FileSets, FollowChangesOrRefuseThem) {
