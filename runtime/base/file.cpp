@@ -53,16 +53,22 @@ uint64_t File::size() const {
   return status.st_size;
 }
 
-std::string File::read_all() const {
-  std::string bytes(size(), '\0');
-  for (size_t done = 0; done < bytes.size();) {
+size_t File::read_at(uint64_t offset, std::span<char> room) const {
+  size_t done = 0;
+  while (done < room.size()) {
     const auto read_some = [&] {
-      return pread(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(done));
+      return pread(descriptor_, &room[done], room.size() - done, static_cast<off_t>(offset + done));
     };
     const size_t count = checked(uninterrupted(read_some), "read", name_);
-    if (count == 0) bytes.resize(done);
+    if (count == 0) break;
     done += count;
   }
+  return done;
+}
+
+std::string File::read_all() const {
+  std::string bytes(size(), '\0');
+  bytes.resize(read_at(0, bytes));
   return bytes;
 }
 

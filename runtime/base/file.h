@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -40,6 +41,8 @@ class File {
   bool is_open() const { return descriptor_ >= 0; }
   int descriptor() const { return descriptor_; }
   uint64_t size() const;
+  // Returns how many bytes it has read, which fill the room unless the file ends.
+  size_t read_at(uint64_t offset, std::span<char> room) const;
   std::string read_all() const;
 
   void write(std::string_view bytes) const { write_all(descriptor_, name_, bytes); }

@@ -9,7 +9,7 @@
 #include "runtime/functions/parameters.h"
 #include "runtime/io/file_list.h"
 #include "runtime/io/pruning.h"
-#include "runtime/io/text_typing.h"
+#include "runtime/io/text/text_typing.h"
 #include "runtime/storage/owned_column.h"
 #include "runtime/types/text_form.h"
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/io/block_writer.h"
+#include "runtime/io/byte_source.h"
 #include "runtime/io/data_file.h"
 #include "runtime/memory/shared_budget.h"
 #include "runtime/scheduler/activity.h"
@@ -28,9 +29,11 @@ class ArrowModule {
   // For a program that lies apart from sqlc: the dynamic loader is to find it instead.
   static void search_like_a_library();
 
-  // Opens files of one format.
-  virtual DataFiles open(std::span<const ListedFile> files, const FileOptions& options,
-                         Activity& activity) const = 0;
+  virtual DataFiles read_parquet(std::span<const ListedFile> files, const FileOptions& options,
+                                 Activity& activity) const = 0;
+  // Decompressed as its name tells, and turned into UTF-8. The file must outlive the result.
+  virtual std::unique_ptr<ByteSource> decode(const ListedFile& file,
+                                             const std::optional<std::string>& encoding) const = 0;
   // The schema's names are distinct.
   virtual std::unique_ptr<BlockWriter> write_parquet(const Schema& schema,
                                                      const ParquetSettings& settings,

@@ -13,7 +13,7 @@
 #include "runtime/storage/batch.h"
 #include "runtime/storage/owned_column.h"
 
-// What a table asks of a file, whatever its format. The Arrow module implements it.
+// What a table asks of a file, whatever its format.
 namespace sqlc {
 
 // Some consecutive rows of a file. It does its reading and decoding in `next`.

@@ -5,22 +5,12 @@
 #include <mutex>
 
 #include "runtime/base/diagnostic.h"
-#include "runtime/io/arrow_module.h"
 #include "runtime/io/file_estimates.h"
 #include "runtime/io/file_set.h"
-#include "runtime/io/recent_files.h"
+#include "runtime/io/opening.h"
 
 namespace sqlc {
 namespace {
-
-std::shared_ptr<const FileSet> open_file_set(std::vector<ListedFile> listed,
-                                             const FileOptions& options) {
-  const auto open = [&] {
-    DataFiles files = ArrowModule::get().open(listed, options, Activity::current());
-    return std::make_shared<const FileSet>(listed, std::move(files));
-  };
-  return listed.front().format == FileFormat::kParquet ? open() : reopen(listed, options, open);
-}
 
 // Each scan reads the files as they are by then, provided that their columns are the same.
 class FileTable final : public StreamedTable {

@@ -4,9 +4,7 @@
 #include <utility>
 
 #include "runtime/base/diagnostic.h"
-#include "runtime/io/arrow_module.h"
-#include "runtime/io/file_set.h"
-#include "runtime/scheduler/activity.h"
+#include "runtime/io/opening.h"
 #include "runtime/types/partition_hash.h"
 
 namespace sqlc::distributed {
@@ -95,7 +93,7 @@ std::shared_ptr<const StreamedTable> open_share(const FileRequest& request, uint
     throw Diagnostic(ErrorKind::kIo, {},
                      "{}: a task sees other files than the query was planned for", request.path);
   }
-  DataFiles files = ArrowModule::get().open(listed, request.options, Activity::current());
+  DataFiles files = open_data_files(listed, request.options);
   const bool splits_files =
       listed.front().format == FileFormat::kParquet && files.size() < kEnoughFiles * shares;
   for (size_t i = 0; i < files.size(); ++i) {

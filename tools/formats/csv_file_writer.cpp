@@ -9,8 +9,8 @@
 #include <ranges>
 #include <utility>
 
-#include "runtime/io/csv_quoting.h"
-#include "runtime/io/text_typing.h"
+#include "runtime/io/text/csv_quoting.h"
+#include "runtime/io/text/text_typing.h"
 #include "runtime/types/text_form.h"
 #include "tools/formats/line_writer.h"
 

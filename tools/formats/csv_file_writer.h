@@ -13,7 +13,7 @@ struct CsvStyle {
   bool escape_formulas = false;
 };
 
-// Writes CSV that reads back as it was, by the rules in runtime/io/csv_quoting.h.
+// Writes CSV that reads back as it was, by the rules in runtime/io/text/csv_quoting.h.
 std::unique_ptr<BlockWriter> make_csv_file_writer(const Schema& schema, CsvStyle style,
                                                   std::string codec, ByteSink sink);
 

@@ -9,9 +9,8 @@
 #include <iterator>
 #include <utility>
 
-#include "runtime/io/csv_quoting.h"
-#include "runtime/io/json_rows.h"
-#include "runtime/types/utf8.h"
+#include "runtime/io/text/csv_quoting.h"
+#include "runtime/io/text/json_rows.h"
 
 namespace sqlc {
 namespace {
@@ -165,14 +164,6 @@ void append_bytes(std::string& out, std::string_view bytes) {
     } else {
       append_hex_byte(out, byte);
     }
-  }
-}
-
-bool is_utf8(std::string_view text) {
-  while (true) {
-    text.remove_prefix(utf8::ascii_bytes(text));
-    if (text.empty()) return true;
-    if (take_character(text).code == kNotUtf8) return false;
   }
 }
 

@@ -28,8 +28,6 @@ void append_markdown(std::string& out, std::string_view text);
 // Bytes as ASCII: a backslash and all that is not printable become \xNN.
 void append_bytes(std::string& out, std::string_view bytes);
 
-bool is_utf8(std::string_view text);
-
 // The terminal columns that printable text takes.
 size_t display_width(std::string_view text);
 

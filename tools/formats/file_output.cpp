@@ -5,6 +5,7 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/io/arrow_module.h"
+#include "runtime/io/text/valid_utf8.h"
 #include "runtime/storage/arrays.h"
 #include "runtime/types/text_form.h"
 #include "runtime/types/utf8.h"

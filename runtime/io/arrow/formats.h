@@ -5,8 +5,8 @@
 namespace sqlc {
 
 DataFiles open_parquet(std::span<const ListedFile> files, const FileOptions& options);
-DataFiles open_csv(std::span<const ListedFile> files, const FileOptions& options);
-DataFiles open_json(std::span<const ListedFile> files, const FileOptions& options);
+std::unique_ptr<ByteSource> decode_file(const ListedFile& file,
+                                        const std::optional<std::string>& encoding);
 
 std::unique_ptr<BlockWriter> make_parquet_writer(const Schema& schema,
                                                  const ParquetSettings& settings, ByteSink sink);

@@ -13,12 +13,15 @@ namespace {
 
 class Module final : public ArrowModule {
  public:
-  DataFiles open(std::span<const ListedFile> files, const FileOptions& options,
-                 Activity& activity) const override {
+  DataFiles read_parquet(std::span<const ListedFile> files, const FileOptions& options,
+                         Activity& activity) const override {
     const Activity::Scope scope(activity);
-    const FileFormat format = files.front().format;
-    if (format == FileFormat::kParquet) return open_parquet(files, options);
-    return format == FileFormat::kJson ? open_json(files, options) : open_csv(files, options);
+    return open_parquet(files, options);
+  }
+
+  std::unique_ptr<ByteSource> decode(const ListedFile& file,
+                                     const std::optional<std::string>& encoding) const override {
+    return decode_file(file, encoding);
   }
 
   std::unique_ptr<BlockWriter> write_parquet(const Schema& schema, const ParquetSettings& settings,

@@ -1,3 +1,4 @@
+#include <arrow/csv/parser.h>
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
 #include <arrow/util/compression.h>
@@ -5,6 +6,7 @@
 #include <thread>
 
 #include "runtime/base/settings.h"
+#include "runtime/io/text/csv_syntax.h"
 #include "runtime/memory/buffer.h"
 #include "tests/runtime/io/file_fixture.h"
 #include "tests/seeded.h"
@@ -59,7 +61,6 @@ TEST_F(Csv, KeepsAsTextWhatANumberOrDateWouldChange) {
       (Lines{"a decimal(20,0)|b decimal(21,20)", "12345678901234567890|0.12345678901234567891"}));
 }
 
-// A block may end only where Arrow's parser would end a row.
 TEST_F(Csv, BlocksEndBetweenRowsWhateverTheQuotes) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kFields = {{
       {"5\" pipe", "5\" pipe"},
@@ -81,8 +82,8 @@ TEST_F(Csv, BlocksEndBetweenRowsWhateverTheQuotes) {
   EXPECT_TRUE(read(text, {{"separator", ","}}) == expected);
 }
 
-// An escape character that never occurs leaves all rows to Arrow's parser.
-TEST_F(Csv, OrdinaryRowsAreCutAsArrowCutsThem) {
+// An escape character that never occurs keeps all rows from the splitter.
+TEST_F(Csv, OrdinaryRowsAreCutAsAllOthersAre) {
   constexpr std::array<std::string_view, 9> kFields = {
       "",
       "7",
@@ -108,6 +109,37 @@ TEST_F(Csv, OrdinaryRowsAreCutAsArrowCutsThem) {
     const Lines quick = read(text, options);
     options["escape"] = "^";
     ASSERT_EQ(quick, read(text, options)) << text;
+  }
+}
+
+TEST(CsvSyntax, AnyRowIsCutAsArrowCutsIt) {
+  constexpr std::string_view kSigns = "ab ,,\"\"\\\n\r";
+  auto random = seeded(8);
+  for (int round = 0; round < 5000; ++round) {
+    std::string text = "a";
+    for (int count = 0; count < 12; ++count) text += kSigns[random() % kSigns.size()];
+    text += '\n';
+    arrow::csv::ParseOptions syntax;
+    syntax.escaping = round % 2 == 0;
+    arrow::csv::BlockParser parser(syntax, -1, -1, 1);
+    uint32_t bytes = 0;
+    if (!parser.Parse(text, &bytes).ok()) bytes = 0;  // The row does not end.
+    std::string expected;
+    if (bytes > 0) {
+      std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t size, bool quoted) {
+        expected.append(data, data + size).append(quoted ? "<q>" : "<>");
+        return arrow::Status::OK();
+      });
+    }
+
+    std::string fields;
+    const csv::Signs signs{',', '"', syntax.escaping ? std::optional('\\') : std::nullopt};
+    ASSERT_EQ(csv::read_row(
+                  text, signs, [&](char sign) { fields += sign; },
+                  [&](bool quoted) { fields += quoted ? "<q>" : "<>"; }),
+              bytes)
+        << text;
+    if (bytes > 0) ASSERT_EQ(fields, expected) << text;
   }
 }
 

@@ -1,0 +1,41 @@
+#include "runtime/io/text/valid_utf8.h"
+
+#include <utf8proc.h>
+
+#include <bit>
+
+#include "runtime/io/text/padded_text.h"
+#include "runtime/types/utf8.h"
+
+namespace sqlc {
+namespace {
+
+size_t skip_ascii(std::string_view text, size_t at) {
+  constexpr size_t kStretch = 4 * padded::kStep;
+  for (; at + kStretch <= text.size(); at += kStretch) {
+    uint64_t others = 0;
+    for (size_t step = 0; step < kStretch; step += padded::kStep) {
+      others |= padded::non_ascii(&text[at + step]) << step;
+    }
+    if (others != 0) return at + std::countr_zero(others);
+  }
+  return at + utf8::ascii_bytes(text.substr(at));
+}
+
+}  // namespace
+
+size_t valid_utf8_bytes(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  size_t at = skip_ascii(text, 0);
+  while (at < text.size()) {
+    int32_t code = 0;
+    const auto size =
+        utf8proc_iterate(bytes + at, static_cast<utf8proc_ssize_t>(text.size() - at), &code);
+    if (size <= 0) break;
+    at += size;
+    if (at < text.size() && bytes[at] < 0x80) at = skip_ascii(text, at);
+  }
+  return at;
+}
+
+}  // namespace sqlc
