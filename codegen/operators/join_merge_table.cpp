@@ -109,6 +109,7 @@ class MergeTable final : public StoredJoinTable {
     const bool is_exchange = input.as<physical::Exchange>() != nullptr;
     return {.partitions = partitions_,
             .whole_partitions = true,
+            .viewed = true,
             .exchange_node = is_exchange ? std::optional(input.id) : std::nullopt};
   }
 

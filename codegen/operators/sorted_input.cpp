@@ -20,6 +20,11 @@ std::vector<NormalizedKey::Part> parts_of(const Node& input, std::span<const log
   return parts;
 }
 
+void store_top_key(const SqlVal& key, Address address) {
+  key.store(address + offsetof(TopKey, bits), sizeof(TopKey::bits));
+  address.as<TopKey*>()[&TopKey::null].store(key.null());
+}
+
 }  // namespace
 
 SortedInput::SortedInput(const Node& input, std::span<const ColumnId> kept,
@@ -37,6 +42,7 @@ void SortedInput::fill(Query& query, const Node& owner, SortSpec spec, size_t pa
   spec.text_offsets = layout.text_offsets();
   state = query.add_state(spec);
   owner_ = &owner;
+  if (spec.top_key_offset) query.top_sorts[keys_.front().column] = state;
 
   const auto append = [&](Pipeline& b, const Row& input) {
     b.ends_in(spec.top ? "top_n" : "sort", owner);
@@ -69,6 +75,7 @@ void SortedInput::fill(Query& query, const Node& owner, SortSpec spec, size_t pa
       for (size_t i = 0; i < keys_.size(); ++i)
         row.add(keys_[i].column, kept[i + (by_task_ ? 1 : 0)]);
       columns.store(b, stored, row);
+      if (spec.top_key_offset) store_top_key(values.front(), stored + *spec.top_key_offset);
       if (initialize) initialize(b, stored);
     });
   };
@@ -90,7 +97,9 @@ void SortedInput::produce_rows(Query& query, double expected_rows, Consumer cons
 
 void produce(const physical::Sort& sort, const Node& node, Query& query, Consumer consume) {
   SortedInput sorted(*node.inputs[0], node.outputs, sort.keys, sort.per_partition);
-  sorted.fill(query, node, {.top = sort.top, .top_parameter = sort.top_parameter});
+  SortSpec spec{.top = sort.top, .top_parameter = sort.top_parameter};
+  if (sort.bounds_scan) spec.top_key_offset = sorted.layout.add<TopKey>().offset;
+  sorted.fill(query, node, std::move(spec));
   sorted.produce_rows(query, expected_rows(node), consume);
 }
 

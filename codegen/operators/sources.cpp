@@ -6,6 +6,7 @@
 
 #include "codegen/operators/produce.h"
 #include "codegen/pipelines/row_layout.h"
+#include "optimizer/physical/subplan.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -25,6 +26,11 @@ ScanSpec spec_of(const physical::Scan& scan, const Node& node, const Query& quer
   for (const physical::RuntimeFilterUse& use : scan.runtime_filters) {
     const Query::FilterSource& source = query.runtime_filters.at(use.filter);
     spec.filters.push_back({source.state, source.index, use.column, use.mandatory});
+  }
+  if (const auto& key = scan.top_key) {
+    spec.top_key = {query.top_sorts.at(key->column),
+                    physical::find_column(scan, key->column).value(), key->descending,
+                    key->nulls_first};
   }
   return spec;
 }
@@ -71,6 +77,7 @@ void say_scan(Pipeline& b, const physical::Scan& scan, bool selects) {
       b.say("{} passes runtime filter F{}", scan.columns[use.column].id,
             std::to_underlying(use.filter) + 1);
     }
+    if (scan.top_key) b.say("{} may reach the top rows so far", scan.top_key->column);
   }
   b.say("for each selected row:");
 }
@@ -84,6 +91,7 @@ void produce(const physical::Scan& scan, const Node& node, Query& query, Consume
   filter_sources.reserve(spec.filters.size());
   for (const ScanSpec::RuntimeFilter& filter : spec.filters)
     filter_sources.push_back(filter.source);
+  if (spec.top_key) filter_sources.push_back(spec.top_key->sort);
   const StateId source = query.add_state(std::move(spec), std::move(filter_sources));
 
   query.add_pipeline("scan_" + scan.table_name, source, expected_rows(node), [&](Pipeline& b) {

@@ -75,6 +75,7 @@ class Query {
     const physical::Node* owner;
   };
   absl::flat_hash_map<physical::FilterId, FilterSource> runtime_filters;
+  absl::flat_hash_map<ColumnId, StateId> top_sorts;  // By the key by which they bound a scan.
   absl::flat_hash_map<logical::CteId, SharedRows> ctes;
 
  private:

@@ -192,8 +192,10 @@ SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint6
   }
   const auto values =
       b.data(static_cast<const std::byte*>(column->values), column->rows * column->width, column);
-  return SqlVal::load(values + row * column->width, column->width, ValueFacts::of(*column), null,
-                      Access::kUnchanging);
+  const SqlVal stored = SqlVal::load(values + row * column->width, column->width,
+                                     ValueFacts::of(*column), null, Access::kUnchanging);
+  if (column->base == 0) return stored;
+  return SqlVal::of_integer(stored.facts(), (stored.integer() + column->base).raw(), null);
 }
 
 void store_scalar(Pipeline& b, Val<Scalar*> scalar, const SqlVal& value) {

@@ -194,9 +194,11 @@ class Describer {
       filters.push_back(
           fmt::format("{} on {}", filter_name(use.filter), names_(scan.columns[use.column].id)));
     }
+
     out.details = {{"columns", column_names(scan.columns)},
                    {"vector filters", conditions(scan.conditions)},
                    {"runtime filters", std::move(filters)}};
+    if (scan.top_key) out.details.push_back({"top-N bound", {names_(scan.top_key->column)}});
   }
 
   static void describe(const Values& values, Description& out) {

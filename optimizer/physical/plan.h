@@ -39,6 +39,8 @@ struct Scan {
   std::vector<ScanPredicate> predicates;
   std::vector<ExprPtr> conditions;
   std::vector<RuntimeFilterUse> runtime_filters;
+  // The first key of a top-N above, which tells the scan what values can still reach the top.
+  std::optional<logical::SortKey> top_key;
   // Morsels end only where this sorted column changes, for an ordered aggregation.
   std::optional<size_t> whole_runs_of;
   Span span;
@@ -159,6 +161,7 @@ struct Sort {
   bool per_partition = false;
   ExprPtr top_parameter;  // If set, it says how many, and `top` is a guess.
   Span span;
+  bool bounds_scan = false;  // A scan below has its first key as `top_key`.
 };
 
 enum class ExchangeKind : uint8_t { kHash, kBroadcast, kGather, kRoundRobin, kRange, kCoalesce };

@@ -19,6 +19,7 @@
 #include "optimizer/physical/runtime_filters.h"
 #include "optimizer/physical/scan_predicates.h"
 #include "optimizer/physical/subplan.h"
+#include "optimizer/physical/top_bounds.h"
 
 namespace sqlc::physical {
 namespace {
@@ -409,6 +410,7 @@ Plan make_plan(logical::Query query, const Settings& settings) {
                       .plan(*query.root, merged({}, std::move(outputs)));
   add_runtime_filters(*whole.node, settings);
   if (settings.allows(Optimization::kSubplanReuse)) reuse_subplans(whole.node, query.cte_count);
+  add_top_bounds(*whole.node, settings);
   if (!whole.partitioning.single) add_exchange(whole, {ExchangeKind::kGather});
   plan.root = std::move(whole.node);
   finish(*plan.root, plan.node_count, settings);

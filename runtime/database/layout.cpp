@@ -50,6 +50,7 @@ static void transfer(auto& archive, ColumnLayout& column) {
   archive(column.field, column.encoding, column.width, column.facts, column.ordered_dictionary,
           column.nulls, column.runs, column.reviewed_rows, column.zones, column.sketch.ranks(),
           column.arrays);
+  if (archive.version() >= 2) archive(column.base);
 }
 
 static void transfer(auto& archive, TableLayout& table) {
@@ -80,7 +81,7 @@ std::string encode_record(std::string_view magic, auto& layout) {
 
 bool fits(const ArrayLayout& array, uint64_t data_bytes) {
   return !array.exists() ||
-         (array.offset % kPageBytes == 0 && array.bytes() <= array.capacity &&
+         (array.offset % kLineBytes == 0 && array.bytes() <= array.capacity &&
           UInt128{array.offset} + array.capacity + Buffer::kPadding <= data_bytes &&
           array.checksums.size() == array.blocks());
 }

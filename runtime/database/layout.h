@@ -13,6 +13,11 @@
 namespace sqlc::database {
 
 inline constexpr uint64_t kPageBytes = 4096;
+inline constexpr uint64_t kLineBytes = 64;
+
+constexpr uint64_t round_up(uint64_t bytes, uint64_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
 
 // Where one array of a column is in the table's data file.
 struct ArrayLayout {
@@ -36,6 +41,7 @@ struct ColumnLayout {
   Field field;
   Encoding encoding = Encoding::kInteger;
   int width = 1;
+  Int128 base = 0;
   StoredFacts facts;
   bool ordered_dictionary = false;
   uint64_t nulls = 0;

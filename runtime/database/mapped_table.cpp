@@ -62,6 +62,7 @@ std::shared_ptr<const ColumnVersion> column_in(const Memory& memory, const Colum
   version->column = {.type = layout.field.type,
                      .encoding = layout.encoding,
                      .width = layout.width,
+                     .base = static_cast<int64_t>(layout.base),
                      .rows = rows,
                      .values = version->values.as<void>(),
                      .validity = version->validity.as<uint64_t>(),
@@ -93,12 +94,11 @@ std::shared_ptr<const ColumnVersion> with_codes_in_order(const ColumnVersion& st
 
 // The room is a hole in the file, and on a full tmpfs touching a hole ends the process.
 void detach_room(const Memory& memory, const ArrayLayout& array, const std::string& path) {
-  const uint64_t begin =
-      (array.bytes() + Buffer::kPadding + kPageBytes - 1) / kPageBytes * kPageBytes;
-  const uint64_t end = array.capacity + Buffer::kPadding;
+  const uint64_t begin = round_up(array.offset + array.bytes() + Buffer::kPadding, kPageBytes);
+  const uint64_t end = array.offset + array.capacity + Buffer::kPadding;
   if (!array.exists() || begin >= end) return;
-  if (mmap(memory.get() + array.offset + begin, end - begin, kReadWrite,
-           kPrivate | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+  if (mmap(memory.get() + begin, end - begin, kReadWrite, kPrivate | MAP_ANONYMOUS | MAP_FIXED, -1,
+           0) == MAP_FAILED) {
     throw_system_error("map", path);
   }
 }
@@ -201,7 +201,9 @@ void MappedTable::verify_arrays(std::span<const size_t> columns, ArrayRole first
     const uint64_t size =
         std::min(kBlocksInTask * ArrayLayout::kBlockBytes, array->bytes() - begin);
     // Quicker than a fault for each page, and a failing disk gives an error instead of a signal.
-    if (madvise(start + begin, size, MADV_POPULATE_READ) != 0 && errno == EFAULT) {
+    const uint64_t into_page = array->offset % kPageBytes;
+    if (madvise(start + begin - into_page, into_page + size, MADV_POPULATE_READ) != 0 &&
+        errno == EFAULT) {
       throw_damaged(state.data_path, "the disk cannot read it");
     }
     for (size_t block = first; block < std::min(first + kBlocksInTask, array->blocks()); ++block) {

@@ -66,10 +66,11 @@ RecordReader::RecordReader(std::string_view path, std::string_view bytes, std::s
   const size_t header = magic.size() + sizeof(uint32_t);
   if (bytes.size() < header + sizeof(uint64_t)) throw_damaged(path, "it is too short");
   if (!bytes.starts_with(magic)) throw_damaged(path, "it does not start as a file of sqlc's does");
-  if (const auto version = word_at<uint32_t>(bytes, magic.size()); version > kFormatVersion) {
+  version_ = word_at<uint32_t>(bytes, magic.size());
+  if (version_ > kFormatVersion) {
     throw Diagnostic(ErrorKind::kIo, {},
                      "'{}' is of format version {}, which is newer than this sqlc's, {}", path,
-                     version, kFormatVersion)
+                     version_, kFormatVersion)
         .advise("open it with the release that wrote it, or a later one");
   }
   const std::string_view covered = bytes.substr(0, bytes.size() - sizeof(uint64_t));

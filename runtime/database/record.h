@@ -17,7 +17,7 @@
 namespace sqlc::database {
 
 // Whatever changes what a file means needs a new version, and the older ones must stay readable.
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
 
 [[noreturn]] void throw_damaged(std::string_view path, std::string_view why);
 
@@ -30,6 +30,7 @@ class RecordWriter {
     (put(values), ...);
   }
 
+  static uint32_t version() { return kFormatVersion; }
   // The whole file.
   std::string finish() &&;
 
@@ -76,6 +77,7 @@ class RecordReader {
     (take(values), ...);
   }
 
+  uint32_t version() const { return version_; }
   void finish() const { require(rest_.empty()); }
   void require(bool makes_sense) const;
 
@@ -110,6 +112,7 @@ class RecordReader {
   }
 
   std::string_view path_;
+  uint32_t version_ = 0;
   std::string_view rest_;
 };
 

@@ -14,10 +14,6 @@ namespace {
 constexpr int kCreate = O_WRONLY | O_CREAT | O_TRUNC;
 constexpr size_t kBlocksInTask = 16;
 
-constexpr uint64_t round_up(uint64_t bytes, uint64_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
-
 struct ArrayInMemory {
   const void* start = nullptr;
   uint64_t bits = 0;
@@ -45,6 +41,7 @@ TableLayout describe(const ResidentTable& table) {
     layout.columns.push_back({.field = table.schema()[layout.columns.size()],
                               .encoding = column.encoding,
                               .width = column.width,
+                              .base = column.base,
                               .facts = column.facts,
                               .ordered_dictionary = column.strings && column.strings->ordered,
                               .nulls = version->nulls,
@@ -139,11 +136,11 @@ class ArrayWriter {
 };
 
 // Room for a quarter more makes appends cost, on average, in proportion to what they add.
-ArrayLayout place_at_end(const ArrayInMemory& array, uint64_t& file_bytes) {
+ArrayLayout place_at_end(const ArrayInMemory& array, size_t number, uint64_t& file_bytes) {
   const uint64_t bytes = array.bits / 8 + 1;
-  const uint64_t extent = round_up(bytes + bytes / 4 + Buffer::kPadding, kPageBytes);
-  return {.offset = std::exchange(file_bytes, file_bytes + extent),
-          .capacity = extent - Buffer::kPadding};
+  const uint64_t offset = file_bytes + SharedArray::stagger(bytes, number);
+  file_bytes = round_up(offset + bytes + bytes / 4 + Buffer::kPadding, kPageBytes);
+  return {.offset = offset, .capacity = file_bytes - offset - Buffer::kPadding};
 }
 
 }  // namespace
@@ -158,13 +155,14 @@ TableFiles write_table(const std::filesystem::path& folder, uint64_t number,
   if (earlier != nullptr) layout.data_bytes = earlier->layout().data_bytes;
 
   ArrayWriter writer;
+  size_t number_of_array = 0;
   for (size_t index = 0; index < layout.columns.size(); ++index) {
     const auto arrays = arrays_of(*table.column(index));
     for (size_t role = 0; role < kArrayRoles; ++role) {
       if (arrays[role].start == nullptr) continue;
       ArrayLayout& place = layout.columns[index].arrays[role];
       place = earlier != nullptr ? earlier->layout().columns[index].arrays[role]
-                                 : place_at_end(arrays[role], layout.data_bytes);
+                                 : place_at_end(arrays[role], number_of_array++, layout.data_bytes);
       if (earlier == nullptr || place.bits != arrays[role].bits) writer.add(arrays[role], place);
     }
   }

@@ -97,6 +97,8 @@ class PipelineRun {
   PipelineRun(Execution& execution, const RunPipeline& pipeline)
       : execution_(execution), pipeline_(pipeline) {}
 
+  bool is_in_order() const { return pipeline_.schedule == RunPipeline::Schedule::kInOrder; }
+
   void for_each_task(size_t tasks, const std::function<void(size_t task, Worker&)>& run);
   // For a source that finds its tasks as it goes; `run_next` answers whether there was one.
   void while_tasks(const std::function<bool(Worker&)>& run_next);

@@ -74,6 +74,13 @@ struct ScanSpec {
     size_t column;
     bool mandatory;
   };
+  // The first key of a top-N that the rows go to.
+  struct TopKey {
+    StateId sort;
+    size_t column;
+    bool descending;
+    bool nulls_first;
+  };
 
   std::shared_ptr<const Table> table;
   std::vector<size_t> columns;
@@ -81,9 +88,10 @@ struct ScanSpec {
   std::vector<RuntimeFilter> filters;
   std::vector<size_t> prefetched;  // Columns to prefetch for the rows of a sparse selection.
   std::optional<size_t> whole_runs_of;
+  std::optional<TopKey> top_key;
   Span span;
 
-  bool selects() const { return !predicates.empty() || !filters.empty(); }
+  bool selects() const { return !predicates.empty() || !filters.empty() || top_key; }
 };
 
 // Rows between pipelines: an exchange, a shared CTE, or a round of a recursion.
@@ -159,7 +167,9 @@ struct SortSpec {
   uint32_t partitions = 1;
   std::optional<uint32_t> ranges;
   bool whole_partitions = false;  // Each is read as one morsel.
+  bool viewed = false;            // Code reads the sorted rows by their numbers.
   std::optional<uint32_t> exchange_node;
+  std::optional<uint32_t> top_key_offset;  // Of a TopKey in each row, if a scan wants to know it.
 };
 
 // The query's output. Each worker fills arrays of `capacity` rows in one block of memory.

@@ -1,6 +1,8 @@
 #include "runtime/execution/row_writer.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 namespace sqlc {
 
@@ -45,6 +47,29 @@ void RowWriter::clear() {
   std::ranges::fill(open_, nullptr);
   for (std::vector<Page>& pages : full_) pages.clear();
   memory_.reset();
+}
+
+std::vector<RowBlock> RowWriter::take_blocks() {
+  std::vector<RowBlock> blocks;
+  std::map<const std::byte*, size_t> by_start;
+  for (Buffer& memory : memory_.take_blocks()) {
+    by_start[memory.data()] = blocks.size();
+    blocks.push_back({std::move(memory)});
+  }
+  for (size_t partition = 0; partition < full_.size(); ++partition) {
+    for (const Page& page : pages(partition)) {
+      blocks[std::prev(by_start.upper_bound(page.rows))->second].parts.push_back({partition, page});
+    }
+  }
+  clear();
+  return blocks;
+}
+
+std::vector<RowBlock> take_blocks(std::span<RowWriter* const> writers) {
+  std::vector<RowBlock> blocks;
+  for (RowWriter* writer : writers)
+    blocks.append_range(writer->take_blocks() | std::views::as_rvalue);
+  return blocks;
 }
 
 std::vector<Page> pages_of(std::span<RowWriter* const> writers, size_t partition) {

@@ -17,6 +17,17 @@ struct Page {
   size_t count;
 };
 
+// Memory with the pages in it, which can be freed as soon as those have been read.
+struct RowBlock {
+  struct Part {
+    size_t partition;
+    Page page;
+  };
+
+  Buffer memory;
+  std::vector<Part> parts;
+};
+
 struct RowCursor {
   std::byte* next = nullptr;
   std::byte* end = nullptr;
@@ -44,6 +55,8 @@ class RowWriter {
 
   std::vector<Page> pages(size_t partition) const;
   void clear();
+  // Empties a writer that has adopted no rows.
+  std::vector<RowBlock> take_blocks();
   Worker& worker() const { return worker_; }
 
   RowCursor* cursors;  // By partition. Generated code appends through them.
@@ -60,6 +73,7 @@ class RowWriter {
 // The pages of one partition, from all workers.
 std::vector<Page> pages_of(std::span<RowWriter* const> writers, size_t partition);
 size_t count_rows(std::span<const Page> pages);
+std::vector<RowBlock> take_blocks(std::span<RowWriter* const> writers);
 
 template <typename Visit>
 void for_each_row(std::span<const Page> pages, size_t row_bytes, Visit visit) {

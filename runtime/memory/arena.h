@@ -26,6 +26,8 @@ class Arena {
 
   // Frees everything, but keeps one block for what comes next.
   void reset();
+  // Hands all its memory over.
+  std::vector<Buffer> take_blocks() { return std::exchange(blocks_, {}); }
 
  private:
   void grow(size_t bytes);

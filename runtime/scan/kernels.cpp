@@ -175,7 +175,7 @@ void in_range(Numbers numbers, Range range, bool negated, Candidates& candidates
     // Subtracting the minimum makes one unsigned comparison of two.
     using U = std::make_unsigned_t<T>;
     const auto* values = reinterpret_cast<const U*>(signed_values);
-    const auto min = static_cast<U>(range.min);
+    const auto min = static_cast<U>(range.min - numbers.base);
     const auto extent = static_cast<U>(range.extent());
     const Tag<U> d;
     refine(
@@ -263,8 +263,8 @@ HWY_INLINE std::array<T, 64> gather(const T* table, size_t block, Locate locate)
 }
 
 template <typename T>
-void values_in_set(const T* values, const BitSet& set, Candidates& candidates) {
-  const auto min = static_cast<int64_t>(set.range.min);
+void values_in_set(const T* values, int64_t base, const BitSet& set, Candidates& candidates) {
+  const auto min = static_cast<int64_t>(set.range.min - base);
   const auto extent = static_cast<uint64_t>(set.range.extent());
   const uint64_t* words = set.words + set.first / 64;
   const uint32_t first = set.first % 64;
@@ -333,15 +333,16 @@ void values_in_set(const T* values, const BitSet& set, Candidates& candidates) {
 }
 
 void in_set(Numbers numbers, const BitSet& set, Candidates& candidates) {
-  with_values(numbers, [&](const auto* values) { values_in_set(values, set, candidates); });
+  with_values(numbers,
+              [&](const auto* values) { values_in_set(values, numbers.base, set, candidates); });
 }
 
 template <typename T>
-void values_in_bloom(const T* values, BloomFilter filter, Candidates& candidates) {
+void values_in_bloom(const T* values, int64_t base, BloomFilter filter, Candidates& candidates) {
   const auto min = static_cast<uint64_t>(filter.range.min);
   const auto extent = static_cast<uint64_t>(filter.range.extent());
   const auto passes = [=](size_t row) -> bool {
-    const auto key = static_cast<uint64_t>(int64_t{values[row]});
+    const auto key = static_cast<uint64_t>(base + values[row]);
     const uint64_t hash = hash_word(key);
     const uint64_t missing = KeyFilter::bloom_bits(hash) & ~filter.words[hash >> filter.shift];
     return (missing | uint64_t{key - min > extent}) == 0;
@@ -349,8 +350,9 @@ void values_in_bloom(const T* values, BloomFilter filter, Candidates& candidates
 
   // hash_word and bloom_bits, in lanes.
   const Tag<uint64_t> d;
-  const auto keys_at = [=](size_t row)
-                           HWY_ATTR { return hn::BitCast(d, load_widened<int64_t>(values + row)); };
+  const auto keys_at = [=](size_t row) HWY_ATTR {
+    return hn::Add(hn::BitCast(d, load_widened<int64_t>(values + row)), hn::Set(d, base));
+  };
   refine(candidates, values, kCostly, passes, [=](size_t block) HWY_ATTR {
     HWY_ALIGN std::array<uint64_t, 64> hashes;
     const auto words = gather(filter.words, block, [&](size_t row) HWY_ATTR {
@@ -372,7 +374,9 @@ void values_in_bloom(const T* values, BloomFilter filter, Candidates& candidates
 }
 
 void in_bloom(Numbers numbers, const BloomFilter& filter, Candidates& candidates) {
-  with_values(numbers, [&](const auto* values) { values_in_bloom(values, filter, candidates); });
+  with_values(numbers, [&](const auto* values) {
+    values_in_bloom(values, numbers.base, filter, candidates);
+  });
 }
 
 template <bool kLess>

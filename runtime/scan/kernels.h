@@ -23,6 +23,7 @@ struct Candidates {
 struct Numbers {
   const void* values;
   int width;
+  int64_t base = 0;  // What each integer has to be added to.
 };
 
 // Bit `first + (value - range.min)` of `words` tells whether a value in the range is in the set.
@@ -47,7 +48,7 @@ struct PatternParts {
   bool negated = false;
 };
 
-// The kernels for one instruction set. A Range must lie within what the numbers' width holds.
+// The kernels for one instruction set. A Range must lie within what the numbers can hold.
 struct Kernels {
   // Puts the candidates in their list, if they are not yet.
   void (*list)(Candidates& candidates);
@@ -57,7 +58,7 @@ struct Kernels {
   void (*real_in_range)(Numbers numbers, double min, double max, Candidates& candidates);
   void (*in_set)(Numbers numbers, const BitSet& set, Candidates& candidates);
   void (*in_bloom)(Numbers numbers, const BloomFilter& filter, Candidates& candidates);
-  // `other` is as wide as `numbers`.
+  // `other` has the width and base of `numbers`.
   void (*equal)(Numbers numbers, const void* other, bool negated, Candidates& candidates);
   void (*less)(Numbers numbers, const void* other, bool negated, Candidates& candidates);
   void (*texts_match)(const Text* texts, const PatternParts& pattern, Candidates& candidates);

@@ -48,6 +48,11 @@ class AdaptiveSelector final : public RowSelector {
     }
   }
 
+  void set_bound(const ScanPredicate& range, bool nulls_pass) override {
+    if (!std::exchange(has_bound_, true)) steps_.push_back({.optional = true});
+    steps_.back().sieve = Sieve::make_bound(range, nulls_pass);
+  }
+
   size_t select(std::span<const Column* const> columns, uint64_t begin, size_t rows,
                 uint32_t* selection) override {
     return select(ScanInput(columns, begin, rows), selection);
@@ -111,6 +116,7 @@ class AdaptiveSelector final : public RowSelector {
 
   const Kernels& kernels_ = best_kernels();
   std::vector<Step> steps_;
+  bool has_bound_ = false;  // It is the last step.
   std::vector<Step*> needed_;
   std::array<uint64_t, kMaxRows / 64 + 1> mask_{};
 };

@@ -32,6 +32,9 @@ class RowSelector {
   static std::unique_ptr<RowSelector> make(std::span<const ScanPredicate> predicates,
                                            std::span<const ColumnKeyFilter> filters);
 
+  // From now on rows may be dropped that fail this range, in place of any earlier one.
+  virtual void set_bound(const ScanPredicate& range, bool nulls_pass) = 0;
+
   // Both write the ascending offsets of the rows that pass, and return how many there are.
   // Offsets count from `begin`, which can be any row. Zone maps are consulted first.
   virtual size_t select(std::span<const Column* const> columns, uint64_t begin, size_t rows,

@@ -107,9 +107,9 @@ class SetSieve final : public ValueSieve {
 
   bool seem_sorted(size_t rows) const {
     constexpr size_t kSamples = 8;
-    const auto [values, width] = operand().numbers;
+    const Numbers numbers = operand().numbers;
     return std::ranges::is_sorted(std::views::iota(size_t{0}, kSamples), {}, [&](size_t sample) {
-      return load_integer(values, width, sample * rows / kSamples);
+      return load_integer(numbers.values, numbers.width, sample * rows / kSamples);
     });
   }
 
@@ -234,11 +234,15 @@ class ComparisonSieve final : public Sieve {
   void apply(const Kernels& kernels, Candidates& candidates) override {
     drop_nulls(kernels, left_, candidates);
     drop_nulls(kernels, right_, candidates);
-    const int width = std::max(left_.numbers.width, right_.numbers.width);
-    assert(width <= 8);
+    Numbers common{nullptr, std::max(left_.numbers.width, right_.numbers.width),
+                   left_.numbers.base};
+    if (right_.numbers.base != common.base)
+      common = {nullptr, left_.bounds.hull(right_.bounds).width()};
+    assert(common.width <= 8);
+    common.values = converted(left_.numbers, common, candidates.rows, left_scratch_);
     const auto compare = less_ ? kernels.less : kernels.equal;
-    compare({widened(left_.numbers, width, candidates.rows), width},
-            widened(right_.numbers, width, candidates.rows), negated_, candidates);
+    compare(common, converted(right_.numbers, common, candidates.rows, right_scratch_), negated_,
+            candidates);
   }
 
  private:
@@ -248,11 +252,13 @@ class ComparisonSieve final : public Sieve {
     return left.min >= right.max ? Verdict::kNone : Verdict::kSome;
   }
 
-  const void* widened(Numbers numbers, int width, size_t rows) {
-    if (numbers.width == width) return numbers.values;
-    scratch_.resize(std::max(scratch_.size(), rows));
-    copy_integers(scratch_.data(), width, numbers.values, numbers.width, rows);
-    return scratch_.data();
+  static const void* converted(Numbers numbers, Numbers form, size_t rows,
+                               std::vector<int64_t>& scratch) {
+    if (numbers.width == form.width && numbers.base == form.base) return numbers.values;
+    scratch.resize(std::max(scratch.size(), rows));
+    copy_integers(scratch.data(), form.width, numbers.values, numbers.width, rows,
+                  Int128{numbers.base} - form.base);
+    return scratch.data();
   }
 
   size_t left_column_;
@@ -261,7 +267,8 @@ class ComparisonSieve final : public Sieve {
   bool negated_;
   ScanOperand left_;
   ScanOperand right_;
-  std::vector<int64_t> scratch_;  // For the narrower side.
+  std::vector<int64_t> left_scratch_;
+  std::vector<int64_t> right_scratch_;
 };
 
 class ValiditySieve final : public Sieve {
@@ -284,6 +291,24 @@ class ValiditySieve final : public Sieve {
   ScanOperand operand_;
 };
 
+class UnlessNullsSieve final : public Sieve {
+ public:
+  UnlessNullsSieve(size_t column, std::unique_ptr<Sieve> sieve)
+      : column_(column), sieve_(std::move(sieve)) {}
+
+  Verdict prepare(const ScanInput& input) override {
+    return input.operand(column_).validity != nullptr ? Verdict::kAll : sieve_->prepare(input);
+  }
+  double cost() const override { return sieve_->cost(); }
+  void apply(const Kernels& kernels, Candidates& candidates) override {
+    sieve_->apply(kernels, candidates);
+  }
+
+ private:
+  size_t column_;
+  std::unique_ptr<Sieve> sieve_;
+};
+
 }  // namespace
 
 ScanOperand ScanInput::operand(size_t column) const {
@@ -297,7 +322,7 @@ ScanOperand ScanInput::operand(size_t column) const {
   ScanOperand operand{
       .heap = stored.strings.get(), .validity = stored.validity, .first_row = begin_};
   if (stored.encoding != Encoding::kHeap) {
-    operand.numbers = {element_at(stored.values, stored.width, begin_), stored.width};
+    operand.numbers = {element_at(stored.values, stored.width, begin_), stored.width, stored.base};
   }
   if (stored.zones.empty()) return operand;
   operand.bounds = stored.zones[begin_ / Column::kZoneRows];
@@ -326,6 +351,12 @@ std::unique_ptr<Sieve> Sieve::make(const ScanPredicate& predicate) {
           [](const ParameterComparison&) -> Made { std::unreachable(); },
       },
       predicate);
+}
+
+std::unique_ptr<Sieve> Sieve::make_bound(const ScanPredicate& range, bool nulls_pass) {
+  if (!nulls_pass) return make(range);
+  const size_t column = std::visit([](const auto& test) { return test.column; }, range);
+  return std::make_unique<UnlessNullsSieve>(column, make(range));
 }
 
 std::unique_ptr<Sieve> Sieve::make(const ColumnKeyFilter& filter) {

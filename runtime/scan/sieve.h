@@ -45,6 +45,8 @@ class Sieve {
  public:
   static std::unique_ptr<Sieve> make(const ScanPredicate& predicate);
   static std::unique_ptr<Sieve> make(const ColumnKeyFilter& filter);
+  // Like that of the predicate, but if NULLs are to pass it lets all rows pass where there are any.
+  static std::unique_ptr<Sieve> make_bound(const ScanPredicate& range, bool nulls_pass);
   virtual ~Sieve() = default;
 
   // Turns to new rows, and says what their zones show.

@@ -72,8 +72,9 @@ inline void store_integer(void* values, int width, uint64_t index, Int128 value)
                     [&]<typename T>(T) { static_cast<T*>(values)[index] = static_cast<T>(value); });
 }
 
-// Copies integers between arrays of any two widths. They must fit.
-void copy_integers(void* to, int to_width, const void* from, int from_width, uint64_t count);
+// Copies integers between arrays of any two widths. They must fit, once `added` is added.
+void copy_integers(void* to, int to_width, const void* from, int from_width, uint64_t count,
+                   Int128 added = 0);
 
 inline double load_real(const void* values, int width, uint64_t index) {
   return width == sizeof(float) ? static_cast<const float*>(values)[index]

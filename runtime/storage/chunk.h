@@ -22,6 +22,7 @@ struct Chunk {
   // Numbers, or codes if there is a dictionary, or else each row's offset in `bytes` and their end.
   const void* values = nullptr;
   int width = 1;
+  int64_t base = 0;  // As in a Column.
   const uint64_t* validity = nullptr;
   const ChunkDictionary* dictionary = nullptr;
   const char* bytes = nullptr;

@@ -31,7 +31,7 @@ Scalar Column::at(uint64_t row) const {
   if (!is_valid(validity, row)) return {};
   switch (encoding) {
     case Encoding::kInteger:
-      return Scalar::of_integer(load_integer(values, width, row));
+      return Scalar::of_integer(base + load_integer(values, width, row));
     case Encoding::kReal:
       return Scalar::of_real(load_real(values, width, row));
     case Encoding::kDictionary:

@@ -24,7 +24,7 @@ struct StringHeap {
 };
 
 enum class Encoding : uint8_t {
-  kInteger,     // Signed integers of the narrowest width that holds the range.
+  kInteger,     // Signed distances from a base, in the narrowest width that holds the range.
   kReal,        // float or double.
   kDictionary,  // Signed integer codes, as narrow, into a heap of distinct strings.
   kHeap,        // No values: a row's number is its code in the heap.
@@ -51,7 +51,8 @@ class Column {
 
   Type type;
   Encoding encoding = Encoding::kInteger;
-  int width = 1;  // Bytes of one element of `values`.
+  int width = 1;     // Bytes of one element of `values`.
+  int64_t base = 0;  // What each of its integers has to be added to.
   uint64_t rows = 0;
   const void* values = nullptr;
   const uint64_t* validity = nullptr;  // A set bit for each value; null unless facts.has_nulls.

@@ -34,7 +34,7 @@ Range update_zones(ColumnVersion& version, uint64_t first_row, WorkerPool& pool)
       min = std::min(min, values[row]);
       max = std::max(max, values[row]);
     }
-    added[index] = {min, max};
+    added[index] = {Int128{column.base} + min, Int128{column.base} + max};
   });
 
   const Range range = std::ranges::fold_left(added, added.front(), &Range::hull);
@@ -82,7 +82,7 @@ bool unique_by_bitmap(const Column& column, uint64_t first_row, Range range) {
   for (uint64_t row = first_row; row < column.rows; ++row) {
     poll_cancellation(row);
     if (!is_valid(column.validity, row)) continue;
-    const auto bit = static_cast<uint64_t>(values[row] - range.min);
+    const auto bit = static_cast<uint64_t>(values[row] - (range.min - column.base));
     if (test_bit(seen.as<uint64_t>(), bit)) return false;
     set_bit(seen.as<uint64_t>(), bit);
   }

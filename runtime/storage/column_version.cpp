@@ -36,6 +36,15 @@ void append_validity(ColumnVersion& version, const Addition& addition) {
   column.validity = validity;
 }
 
+Range distances(Range range, int64_t base) { return {range.min - base, range.max - base}; }
+
+// The middle, which leaves room on both sides, if that makes the values narrower.
+int64_t base_for(Range range) {
+  if (range.width() > 8) return 0;
+  const auto middle = static_cast<int64_t>(range.min + (range.extent() + 1) / 2);
+  return distances(range, middle).width() < range.width() ? middle : 0;
+}
+
 void append_integers(ColumnVersion& version, Addition& addition, WorkerPool& pool) {
   Column& column = version.column;
   std::optional<Range> known;
@@ -44,8 +53,13 @@ void append_integers(ColumnVersion& version, Addition& addition, WorkerPool& poo
     if (const auto& added = slice.chunk->range) known = added->hull(known.value_or(*added));
   }
   const Range range = known.value_or(Range{});
-  if (range.width() != column.width) rewrite_earlier_rows(version, addition, {});
-  column.width = range.width();
+  const bool fits = addition.first_row > 0 && (column.base == 0 || range.width() <= 8) &&
+                    distances(range, column.base).width() <= column.width;
+  if (!fits) {
+    rewrite_earlier_rows(version, addition, {.base = column.base});
+    column.base = base_for(range);
+    column.width = distances(range, column.base).width();
+  }
 
   version.values.grow_to(column.rows * column.width);
   auto* values = version.values.as<std::byte>();
@@ -53,9 +67,10 @@ void append_integers(ColumnVersion& version, Addition& addition, WorkerPool& poo
     const ChunkSlice slice = std::move(addition.slices[index]);
     const Chunk& chunk = *slice.chunk;
     copy_integers(values + slice.first_row * column.width, column.width,
-                  element_at(chunk.values, chunk.width, slice.offset), chunk.width, slice.rows);
+                  element_at(chunk.values, chunk.width, slice.offset), chunk.width, slice.rows,
+                  Int128{chunk.base} - column.base);
     // A value from nearby keeps NULLs from widening the ranges of the column and its zones.
-    const Int128 filler = chunk.range.value_or(range).min;
+    const Int128 filler = chunk.range.value_or(range).min - column.base;
     for_each_null(slice, [&](uint64_t row) { store_integer(values, column.width, row, filler); });
   });
 }

@@ -7,17 +7,11 @@
 
 namespace sqlc {
 
-namespace {
-
-// If large arrays all started alike, the columns of a row would compete for one set of the cache.
-size_t stagger(size_t bytes) {
+size_t SharedArray::stagger(size_t bytes, size_t number) {
   constexpr size_t kLine = 64;
   constexpr size_t kPlaces = 1024;
-  static std::atomic<size_t> arrays = 0;
-  return bytes < 16 * kPlaces * kLine ? 0 : arrays++ * 17 % kPlaces * kLine;
+  return bytes < 16 * kPlaces * kLine ? 0 : number * 17 % kPlaces * kLine;
 }
-
-}  // namespace
 
 SharedArray SharedArray::over(std::shared_ptr<std::byte> memory, size_t size, size_t capacity) {
   SharedArray array;
@@ -32,7 +26,8 @@ void SharedArray::grow_to(size_t size) {
       !block_->growths.compare_exchange_strong(expected, growths_ + 1)) {
     // A table that has never grown may never do so, and gets little room.
     const size_t capacity = size + std::max(size / 128, size_ / 2);
-    const size_t skipped = stagger(size);
+    static std::atomic<size_t> arrays = 0;
+    const size_t skipped = stagger(size, arrays++);
     const auto buffer = std::make_shared<Buffer>(skipped + capacity, Residence::kWorking);
     std::byte* const start = buffer->data() + skipped;
     std::copy_n(as<std::byte>(), size_, start);

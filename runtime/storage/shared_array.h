@@ -16,6 +16,10 @@ class SharedArray {
   // The first `size` bytes of padded memory, in which it may grow up to `capacity`.
   static SharedArray over(std::shared_ptr<std::byte> memory, size_t size, size_t capacity);
 
+  // How far into its pages the nth array should start. If large arrays all started alike, the
+  // columns of a row would compete for one set of the cache.
+  static size_t stagger(size_t bytes, size_t number);
+
   template <typename T>
   T* as() const {
     return block_ ? reinterpret_cast<T*>(block_->memory.get()) : nullptr;

@@ -78,6 +78,24 @@ TEST_F(Database, ReadsAndExtendsTheFirstVersionOfTheFormat) {
   EXPECT_EQ(rows(*open(), "SELECT count(*) FROM shop.lines JOIN shop.keys USING (k)"), "10");
 }
 
+TEST_F(Database, ReadsAndExtendsTheSecondVersionOfTheFormat) {
+  fs::copy(SQLC_SOURCE_DIR "/tests/tools/stored_v2/database", "db");
+  EXPECT_EQ(rows(*open(), "SELECT * FROM far"),
+            "2450000|-9000000000000 2450200|NULL 2450100|-8999999960000");
+  open()->execute("INSERT INTO far VALUES (2450201, -8999999999999), (7, NULL)");
+  EXPECT_EQ(rows(*open(), "SELECT sum(day), min(debt), count(debt) FROM far"),
+            "9800508|-9000000000000|3");
+}
+
+TEST_F(Database, StoresIntegersInTheWidthOfTheirRange) {
+  open()->execute(
+      "CREATE TABLE t AS SELECT 5000000000 + id % 250 AS a, id % 60000 AS b FROM range(2000000)");
+  EXPECT_LT(fs::file_size("db/1.data"), 2'000'000 * 4);
+  open()->execute("INSERT INTO t VALUES (5000000250, 60001)");
+  EXPECT_EQ(rows(*open(), "SELECT count(*), max(a), max(b) FROM t WHERE a > 5000000248"),
+            "8001|5000000250|60001");
+}
+
 // Appends widen columns, bring first NULLs, disorder dictionaries and turn them into heaps.
 TEST_F(Database, HoldsWhatMemoryHoldsAfterAnyStatements) {
   auto random = seeded(7);

@@ -99,22 +99,33 @@ struct ByRank {
   }
 };
 
-// Long runs of one partition, which sorted or shuffled input has, stay where they are.
+// Long runs of one partition, which sorted or shuffled input has, stay where they are. Returns
+// whether there were any.
 template <typename PartitionOf>
-void distribute(Page page, size_t row_bytes, PartitionOf partition_of, RowWriter& writer) {
+bool distribute(Page page, size_t row_bytes, PartitionOf partition_of, RowWriter& writer) {
   constexpr int kShortRunsAllowed = 4;
   constexpr size_t kShortRun = 32;
+  const auto move = [&](Page rows) {
+    for_each_row({&rows, 1}, row_bytes, [&](const std::byte* row) {
+      copy_row(writer.append(partition_of(row)), row, row_bytes);
+    });
+  };
+  bool stays = false;
   for (int short_runs = 0; page.count > 0 && short_runs < kShortRunsAllowed;) {
     const size_t partition = partition_of(page.rows);
     size_t run = 1;
     while (run < page.count && partition_of(page.rows + run * row_bytes) == partition) ++run;
-    writer.adopt(partition, {page.rows, run});
+    if (run < kShortRun) {
+      move({page.rows, run});
+      ++short_runs;
+    } else {
+      writer.adopt(partition, {page.rows, run});
+      stays = true;
+    }
     page = {page.rows + run * row_bytes, page.count - run};
-    if (run < kShortRun) ++short_runs;
   }
-  for_each_row({&page, 1}, row_bytes, [&](const std::byte* row) {
-    copy_row(writer.append(partition_of(row)), row, row_bytes);
-  });
+  move(page);
+  return stays;
 }
 
 class JoinTable final : public State {
@@ -149,21 +160,19 @@ class JoinTable final : public State {
         memory_budget::would_spill(table_bytes) && !execution_.has_delivered_rows()) {
       throw JoinOutgrowsMemory{*spec_.partitionable_node};
     }
-    index_.rows = allocate<std::byte>(std::max<uint64_t>(index_.all_rows, 1) * spec_.row_bytes);
-    std::memset(index_.rows, 0, spec_.row_bytes);
-
     const KeyFilter bounds =
         spec_.may_rank ? key_bounds({pages, spec_.row_bytes, {0, 8}}, execution_) : KeyFilter{};
     if (spec_.sorted) {
+      allocate_rows(unmatchable);
       sort_ranges(pages);
     } else if (!spec_.keyed) {
+      allocate_rows(unmatchable);
       concatenate(pages, 0);
     } else if (spec_.may_rank && suits_bitmap(bounds, index_.count, spec_.probe_rows)) {
-      index_by_rank(pages, bounds);
+      index_by_rank(bounds);
     } else {
-      index_by_hash(pages);
+      index_by_hash();
     }
-    concatenate(unmatchable, index_.count);
     writers_.clear();
 
     for (const JoinTableSpec::KeyField field : spec_.filters) {
@@ -191,6 +200,13 @@ class JoinTable final : public State {
   T* allocate(size_t count) {
     const Residence residence = spec_.partitioned ? Residence::kBulk : Residence::kWorking;
     return memory_.emplace_back(count * sizeof(T), residence).template as<T>();
+  }
+
+  // The rows that cannot match go straight to the end.
+  void allocate_rows(std::span<const Page> unmatchable) {
+    index_.rows = allocate<std::byte>(std::max<uint64_t>(index_.all_rows, 1) * spec_.row_bytes);
+    std::memset(index_.rows, 0, spec_.row_bytes);
+    concatenate(unmatchable, index_.count);
   }
 
   // In the order of their hashes, which is also that of a Bloom filter's words.
@@ -223,15 +239,15 @@ class JoinTable final : public State {
     }
   }
 
-  void index_by_hash(std::span<const Page> pages) {
+  void index_by_hash() {
     const uint64_t buckets = std::bit_ceil(index_.count + index_.count / 8 + 2);
     index_.shift = 64 - std::countr_zero(buckets);
     index_.buckets = allocate<JoinIndex::Bucket>(buckets + 1);
     index_.buckets[buckets] = {static_cast<uint32_t>(index_.count), 0};
-    build(ByHash{index_, spec_.row_bytes}, pages, buckets, buckets * sizeof(JoinIndex::Bucket));
+    build<ByHash>(buckets, buckets * sizeof(JoinIndex::Bucket));
   }
 
-  void index_by_rank(std::span<const Page> pages, const KeyFilter& bounds) {
+  void index_by_rank(const KeyFilter& bounds) {
     index_.ranked = true;
     index_.min = bounds.min;
     index_.extent = static_cast<uint64_t>(bounds.max) - index_.min;
@@ -239,40 +255,50 @@ class JoinTable final : public State {
     index_.bits = allocate<uint64_t>(words);
     index_.ranks = allocate<uint32_t>(words);
     if (!spec_.unique) index_.starts = allocate<uint32_t>(index_.count + kMostPartitions);
-    build(ByRank{index_, spec_.row_bytes}, pages, index_.extent + 1, words * 12);
+    build<ByRank>(index_.extent + 1, words * 12);
   }
 
   // Cuts the positions into ranges that fit the cache, and indexes each on one worker.
   template <typename Method>
-  void build(const Method& method, std::span<const Page> pages, uint64_t positions,
-             size_t index_bytes) {
+  void build(uint64_t positions, size_t index_bytes) {
     const size_t bytes = index_.count * spec_.row_bytes + index_bytes;
     const size_t wanted = std::min(bytes / kPartitionBytes + 1, kMostPartitions);
     const unsigned shift = std::max<unsigned>(6, std::bit_width((positions - 1) / wanted));
     std::vector<Partition> parts(((positions - 1) >> shift) + 1);
 
+    std::vector<RowWriter*> writers = writers_.all();
+    const std::vector<Page> unmatchable = pages_of(writers, kUnmatchableRows);
     PerWorker<RowWriter> partitioned(execution_.worker_count());
+    std::vector<RowBlock> blocks;
     if (parts.size() > 1) {
-      execution_.for_each(pages.size(), [&](size_t page, Worker& worker) {
+      blocks = take_blocks(writers);
+      const auto partition_of = [method = Method{index_, spec_.row_bytes},
+                                 shift](const std::byte* row) {
+        return method.position(read_field(row)) >> shift;
+      };
+      execution_.for_each(blocks.size(), [&](size_t block, Worker& worker) {
         RowWriter& writer = partitioned.get(
             worker, [&] { return RowWriter(worker, spec_.row_bytes, parts.size()); });
-        const auto partition_of = [method, shift](const std::byte* row) {
-          return method.position(read_field(row)) >> shift;
-        };
-        distribute(pages[page], spec_.row_bytes, partition_of, writer);
+        bool is_needed = false;
+        for (const auto& [kind, page] : blocks[block].parts) {
+          is_needed |=
+              kind == kUnmatchableRows || distribute(page, spec_.row_bytes, partition_of, writer);
+        }
+        if (!is_needed) blocks[block] = {};
       });
+      writers = partitioned.all();
     }
 
-    const std::vector<RowWriter*> writers = partitioned.all();
+    static_assert(kMatchableRows == 0);
     uint32_t row = 0;
     for (size_t i = 0; i < parts.size(); ++i) {
-      parts[i] = {i, i << shift, std::min((i + 1) << shift, positions),
-                  parts.size() > 1 ? pages_of(writers, i) : std::vector(std::from_range, pages),
-                  row};
+      parts[i] = {i, i << shift, std::min((i + 1) << shift, positions), pages_of(writers, i), row};
       row += count_rows(parts[i].pages);
     }
+    allocate_rows(unmatchable);
     // The copy tells the compiler that storing rows cannot change the method's members.
-    execution_.for_each(parts.size(), [&](size_t i, Worker&) { Method(method).build(parts[i]); });
+    execution_.for_each(
+        parts.size(), [&](size_t i, Worker&) { Method{index_, spec_.row_bytes}.build(parts[i]); });
   }
 
   const JoinTableSpec& spec_;

@@ -196,6 +196,7 @@ Splitters::Splitters(std::span<const SortEntry> sorted, std::span<const SortPart
 }
 
 size_t Splitters::range_of(const std::byte* row) const {
+  if (count_ == 0) return 0;
   for (const Level* level = levels_.data();;) {
     const std::span keys = level->keys;
     const uint64_t key = key_of(row, level->part, level->text_offset);

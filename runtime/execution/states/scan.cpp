@@ -1,6 +1,8 @@
 #include "runtime/execution/states/scan.h"
 
 #include <algorithm>
+#include <bit>
+#include <limits>
 #include <ranges>
 #include <set>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/base/settings.h"
 #include "runtime/execution/execution.h"
+#include "runtime/execution/states/sorter.h"
 #include "runtime/scan/comparisons.h"
 #include "runtime/scan/row_selector.h"
 #include "runtime/storage/late_columns.h"
@@ -78,12 +81,29 @@ class Scan final : public State {
     return true;
   }
 
-  Selector& selector(const Worker& worker) {
-    return selectors_.get(worker, [&] {
+  Selector& selector(Worker& worker) {
+    Selector& own = selectors_.get(worker, [&] {
       constexpr size_t kEntries = RowSelector::kMaxRows + RowSelector::kSelectionPadding;
       return Selector{RowSelector::make(predicates_, filters_),
                       Buffer(kEntries * sizeof(uint32_t))};
     });
+    if (spec_.top_key) follow_top(*spec_.top_key, worker, *own.kernels);
+    return own;
+  }
+
+  // Drops the rows that follow all of the top rows that the worker has found.
+  void follow_top(const ScanSpec::TopKey& key, Worker& worker, RowSelector& kernels) const {
+    const TopKey last = static_cast<SortInput*>(execution_.state(key.sort).view(worker))->last_key;
+    if (last.null) return;
+    if (spec_.table->schema()[spec_.columns[key.column]].type.is_real()) {
+      using Limits = std::numeric_limits<double>;
+      RealInRange range{key.column, -Limits::infinity(), Limits::quiet_NaN()};
+      (key.descending ? range.min : range.max) = std::bit_cast<double>(last.bits);
+      return kernels.set_bound(range, key.nulls_first);
+    }
+    Range range = Range::of_width(sizeof last.bits);
+    (key.descending ? range.min : range.max) = last.bits;
+    kernels.set_bound(IntegerInRange{key.column, range}, key.nulls_first);
   }
 
   void read_resident(const ResidentTable& table, PipelineRun& run) {
@@ -173,6 +193,7 @@ class Scan final : public State {
       if (const auto* two = std::get_if<ColumnComparison>(&predicate)) columns.erase(two->other);
     }
     for (const ColumnKeyFilter& filter : filters_) columns.erase(filter.column);
+    if (spec_.top_key) columns.erase(spec_.top_key->column);
     return {std::from_range, columns};
   }
 

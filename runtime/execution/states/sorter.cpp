@@ -14,22 +14,27 @@ namespace {
 
 constexpr size_t kMostRanges = 1024;
 constexpr size_t kSamplesPerRange = 16;
-constexpr size_t kPagesPerTask = 256;  // Cancelling waits for a task.
+
 // Partitions are sorted side by side, so only a large one is worth cutting.
 constexpr size_t kLeastRangesOfPartition = 16;
 
 // A sample sort: rows are partitioned into key ranges, and each range is sorted by one worker.
+// Where it can, that is the worker that reads the range, so that the sorted rows stay in its cache.
 class Sorter final : public State {
  public:
   Sorter(const SortSpec& spec, Execution& execution)
-      : spec_(spec), execution_(execution), top_(spec.top), inputs_(execution.worker_count()) {
+      : spec_(spec),
+        execution_(execution),
+        top_(spec.top),
+        inputs_(execution.worker_count()),
+        scattered_(execution.worker_count()) {
     if (spec.top_parameter) {
       top_ = evaluate_with(*spec.top_parameter, execution.parameters()).as_integer();
     }
   }
 
   void* view(Worker& worker) override {
-    if (sorted_.rows != nullptr) return &sorted_;
+    if (sorted_.starts != nullptr) return &sorted_;
     return &input(worker);
   }
 
@@ -40,43 +45,42 @@ class Sorter final : public State {
   void finish() override {
     std::vector<RowWriter*> writers;
     for (SortInput* input : inputs_.all()) writers.push_back(&input->rows);
+    std::vector<Splitters> splitters;
+    std::vector<size_t> first_ranges = {0};  // Of each partition.
+    for (size_t part = 0; part < spec_.partitions; ++part) {
+      splitters.emplace_back(pick_splitters(pages_of(writers, part)), spec_.parts);
+      first_ranges.push_back(first_ranges.back() + splitters.back().range_count());
+    }
+    const bool is_cut = first_ranges.back() > spec_.partitions;
+    if (is_cut) writers = scatter(take_blocks(writers), splitters, first_ranges);
+
     starts_ = {0};
-    for (size_t part = 0; part < spec_.partitions; ++part) {
-      starts_.push_back(starts_.back() + count_rows(pages_of(writers, part)));
+    for (size_t range = 0; range < first_ranges.back(); ++range) {
+      starts_.push_back(starts_.back() +
+                        count_rows(unsorted_.emplace_back(pages_of(writers, range))));
     }
-    array_ = Buffer((starts_.back() + 1) * spec_.row_bytes, Residence::kBulk);
-    std::memset(array_.data(), 0, spec_.row_bytes);
-
-    std::vector<size_t> small;
-    std::vector<Page> ranges;
-    for (size_t part = 0; part < spec_.partitions; ++part) {
-      const std::vector<Page> pages = pages_of(writers, part);
-      if (const std::vector<SortEntry> splitters = pick_splitters(pages); splitters.empty()) {
-        small.push_back(part);
-      } else {
-        ranges.append_range(scatter(pages, Splitters(splitters, spec_.parts), range(part).rows));
-      }
-    }
-    execution_.for_each(small.size(), [&](size_t task, Worker&) {
-      sort_into(pages_of(writers, small[task]), range(small[task]));
-    });
-    inputs_.clear();
-    execution_.for_each(ranges.size(), [&](size_t task, Worker&) { sort_in_place(ranges[task]); });
-
-    if (spec_.partitions == 1 && !spec_.whole_partitions && !ranges.empty()) {
-      starts_ = {0};
-      for (const Page& page : ranges) starts_.push_back(starts_.back() + page.count);
+    if (spec_.viewed || (spec_.whole_partitions && is_cut)) sort_all();
+    if (spec_.whole_partitions) {
+      for (size_t& first : first_ranges) first = starts_[first];
+      starts_.assign_range(first_ranges);
     }
     sorted_ = {array_.data(), starts_.data()};
   }
 
   void read(PipelineRun& run) override {
+    if (run.is_in_order() && !unsorted_.empty()) sort_all();
     run.for_each_task(starts_.size() - 1, [&](size_t task, Worker& worker) {
-      const Page page = range(task);
+      const size_t count = starts_[task + 1] - starts_[task];
+      Buffer own;
+      if (!unsorted_.empty()) {
+        own = Buffer(count * spec_.row_bytes, Residence::kWorking);
+        sort_into(unsorted_[task], own.data());
+      }
+      std::byte* const rows = unsorted_.empty() ? place_of(task) : own.data();
       if (spec_.whole_partitions) {
-        run.process(worker, {.task = task, .count = page.count, .rows = page.rows});
+        run.process(worker, {.task = task, .count = count, .rows = rows});
       } else {
-        run.process_rows(worker, task, page.rows, page.count, spec_.row_bytes);
+        run.process_rows(worker, task, rows, count, spec_.row_bytes);
       }
     });
   }
@@ -89,20 +93,25 @@ class Sorter final : public State {
   }
 
  private:
-  Page range(size_t index) const {
-    return {array_.data() + starts_[index] * spec_.row_bytes, starts_[index + 1] - starts_[index]};
+  std::byte* place_of(size_t range) const {
+    return array_.data() + starts_[range] * spec_.row_bytes;
   }
 
-  void sort_into(std::span<const Page> pages, Page target) const {
+  void sort_all() {
+    array_ = Buffer((starts_.back() + 1) * spec_.row_bytes, Residence::kBulk);
+    std::memset(array_.data(), 0, spec_.row_bytes);
+    execution_.for_each(unsorted_.size(), [&](size_t range, Worker&) {
+      sort_into(unsorted_[range], place_of(range));
+    });
+    unsorted_.clear();
+    inputs_.clear();
+    scattered_.clear();
+  }
+
+  void sort_into(std::span<const Page> pages, std::byte* rows) const {
     const Buffer entries = make_entries(pages, spec_.row_bytes);
     sort_entries(entries_in(entries), spec_.parts);
-    gather(entries_in(entries), target.rows);
-  }
-
-  void sort_in_place(Page page) const {
-    const Buffer copy(page.count * spec_.row_bytes, Residence::kWorking);
-    std::memcpy(copy.data(), page.rows, copy.size());
-    sort_into(std::array{Page{copy.data(), page.count}}, page);
+    gather(entries_in(entries), rows);
   }
 
   SortInput& input(Worker& worker) {
@@ -131,6 +140,9 @@ class Sorter final : public State {
     std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(top - 1),
                              precedes());
     input.threshold = entries[top - 1].key;
+    if (spec_.top_key_offset) {
+      input.last_key = read_field<TopKey>(row_of(entries[top - 1]), *spec_.top_key_offset);
+    }
     if (spec_.parts.size() > 1 && spec_.parts[1].kind != SortPart::Kind::kWord) {
       input.threshold_text = read_field<Text>(row_of(entries[top - 1]), spec_.parts[1].offset);
     }
@@ -165,47 +177,30 @@ class Sorter final : public State {
     return splitters;
   }
 
-  // Moves each row to its range, from `rows` on. Every task first counts its rows for each range,
-  // and so knows where to write them.
-  std::vector<Page> scatter(std::span<const Page> pages, const Splitters& splitters,
-                            std::byte* rows) const {
+  // Moves each row to its range. The blocks that it has read take the rows that come next.
+  std::vector<RowWriter*> scatter(std::vector<RowBlock> blocks,
+                                  std::span<const Splitters> splitters,
+                                  std::span<const size_t> first_ranges) {
     const size_t row_bytes = spec_.row_bytes;
-    const size_t tasks = std::min(
-        pages.size(), std::max(execution_.worker_count() * 4, pages.size() / kPagesPerTask));
-    const auto pages_of_task = [&](size_t task) {
-      const size_t first = task * pages.size() / tasks;
-      return pages.subspan(first, (task + 1) * pages.size() / tasks - first);
-    };
-    std::vector<Buffer> row_ranges(tasks);
-    std::vector places(tasks, std::vector<uint64_t>(splitters.range_count()));
-    execution_.for_each(tasks, [&](size_t task, Worker&) {
-      row_ranges[task] =
-          Buffer(count_rows(pages_of_task(task)) * sizeof(uint16_t), Residence::kBulk);
-      for_each_row(
-          pages_of_task(task), row_bytes,
-          [&splitters, next = row_ranges[task].as<uint16_t>(), counts = places[task].data()](
-              const std::byte* row) mutable { ++counts[*next++ = splitters.range_of(row)]; });
-    });
-
-    std::vector<Page> ranges;
-    for (uint64_t index = 0, end = 0; index < splitters.range_count(); ++index) {
-      const uint64_t start = end;
-      for (std::vector<uint64_t>& own : places) own[index] = std::exchange(end, end + own[index]);
-      ranges.push_back({rows + start * row_bytes, end - start});
-    }
     const std::span<const std::byte> spilled = memory_budget::spilled_addresses();
-    execution_.for_each(tasks, [&](size_t task, Worker& worker) {
-      for_each_row(pages_of_task(task), row_bytes,
-                   [=, this, &worker, next = row_ranges[task].as<uint16_t>(),
-                    own = places[task].data()](const std::byte* row) mutable {
-                     const size_t range = *next++;
-                     std::byte* place = rows + own[range]++ * row_bytes;
-                     __builtin_prefetch(place + 64);
-                     copy_row(place, row, row_bytes);
-                     if (!spilled.empty()) move_spilled_text(place, spilled, range, worker);
-                   });
+    execution_.for_each(blocks.size(), [&](size_t task, Worker& worker) {
+      RowWriter& writer =
+          scattered_.get(worker, [&] { return RowWriter(worker, row_bytes, first_ranges.back()); });
+      const RowBlock block = std::move(blocks[task]);
+      std::vector<uint16_t> ranges;
+      for (const auto& [partition, page] : block.parts) {
+        // Apart from the moves, so that the searches of many rows overlap.
+        ranges.resize(page.count);
+        for (size_t row = 0; row < page.count; ++row)
+          ranges[row] = splitters[partition].range_of(page.rows + row * row_bytes);
+        for (const std::byte* row = page.rows; const size_t range : ranges) {
+          std::byte* const place = writer.append(first_ranges[partition] + range);
+          copy_row(place, std::exchange(row, row + row_bytes), row_bytes);
+          if (!spilled.empty()) move_spilled_text(place, spilled, range, worker);
+        }
+      }
     });
-    return ranges;
+    return scattered_.all();
   }
 
   // So that reading one range does not touch the pages of all the text.
@@ -223,8 +218,10 @@ class Sorter final : public State {
   Execution& execution_;
   std::optional<uint64_t> top_;
   PerWorker<SortInput> inputs_;
+  PerWorker<RowWriter> scattered_;
+  std::vector<std::vector<Page>> unsorted_;  // The ranges, until they are all in the array.
   Buffer array_;
-  std::vector<uint64_t> starts_;  // Of the partitions or ranges in the array.
+  std::vector<uint64_t> starts_;  // Of the partitions or ranges, among all rows.
   SortedRows sorted_;
 };
 
