@@ -10,8 +10,9 @@ namespace {
 
 constexpr unsigned kWordBits = 64;
 
-bool sorts_as_text(const ValueFacts& facts) {
-  return facts.type.is_text() && !(facts.strings && facts.strings->ordered);
+bool sorts_as_text(const NormalizedKey::Part& key) {
+  const auto& heap = key.facts.strings;
+  return key.facts.type.is_text() && !(heap && (key.any_order ? heap->distinct : heap->ordered));
 }
 
 uint64_t low_bits(unsigned bits) {
@@ -27,7 +28,7 @@ NormalizedKey::NormalizedKey(RowLayout& layout, std::vector<Part> keys) : keys_(
     const ValueFacts& facts = keys_[key].facts;
     if (facts.nullable) add_piece(layout, {Piece::Kind::kNull, key, 1});
 
-    if (sorts_as_text(facts)) {
+    if (sorts_as_text(keys_[key])) {
       // The rest of an open word takes the text's first bits, which decide most comparisons.
       if (parts_.back().kind == SortPart::Kind::kWord) {
         add_piece(layout, {Piece::Kind::kTextPrefix, key, kWordBits - words_.back().bits});

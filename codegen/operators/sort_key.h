@@ -16,6 +16,7 @@ class NormalizedKey {
     ValueFacts facts;
     bool descending = false;
     bool nulls_first = true;
+    bool any_order = false;  // Equal values only have to come together.
   };
 
   // It takes the start of the layout.

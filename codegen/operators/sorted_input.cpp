@@ -11,11 +11,12 @@ ValueFacts task_facts() {
 }
 
 std::vector<NormalizedKey::Part> parts_of(const Node& input, std::span<const logical::SortKey> keys,
-                                          bool by_task) {
+                                          bool by_task, size_t grouping_keys) {
   std::vector<NormalizedKey::Part> parts;
   if (by_task) parts.push_back({task_facts()});
-  for (const logical::SortKey& key : keys) {
-    parts.push_back({input.facts.at(key.column), key.descending, key.nulls_first});
+  for (size_t number = 0; const logical::SortKey& key : keys) {
+    parts.push_back(
+        {input.facts.at(key.column), key.descending, key.nulls_first, number++ < grouping_keys});
   }
   return parts;
 }
@@ -28,12 +29,13 @@ void store_top_key(const SqlVal& key, Address address) {
 }  // namespace
 
 SortedInput::SortedInput(const Node& input, std::span<const ColumnId> kept,
-                         std::vector<logical::SortKey> keys, bool by_task)
-    : key(layout, parts_of(input, keys, by_task)),
+                         std::vector<logical::SortKey> keys, bool by_task, size_t grouping_keys)
+    : key(layout, parts_of(input, keys, by_task, grouping_keys)),
       columns(layout, input, kept),
       input_(input),
       keys_(std::move(keys)),
-      by_task_(by_task) {}
+      by_task_(by_task),
+      grouping_keys_(grouping_keys) {}
 
 void SortedInput::fill(Query& query, const Node& owner, SortSpec spec, size_t partition_keys,
                        const std::function<void(Pipeline&, Address)>& initialize) {
@@ -67,8 +69,10 @@ void SortedInput::fill(Query& query, const Node& owner, SortSpec spec, size_t pa
     const auto unsorted = b.view<SortInput>(state);
     const std::vector<Val<uint64_t>> words = key.words(b, values);
     b.if_then(spec.top ? key.may_reach_top(b, unsorted, words[0], values) : b.constant(true), [&] {
+      // Codes will do unless other rows, or other nodes, have to agree on the partition.
+      const bool by_codes = grouping_keys_ > 0 && query.settings.cluster_nodes == 1;
       const Val<uint64_t> partition =
-          hash_partition(b, std::span(values).first(partition_keys), spec.partitions);
+          hash_partition(b, std::span(values).first(partition_keys), spec.partitions, by_codes);
       const Address stored = append_row(b, unsorted[&SortInput::rows], partition, spec.row_bytes);
       const std::vector<SqlVal> kept = key.store(b, stored, words, values);
       Row row = input;

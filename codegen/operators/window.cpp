@@ -84,7 +84,8 @@ void produce(const physical::Window& window, const Node& node, Query& query, Con
   for (const ColumnId column : window.partition) keys.push_back({column});
   keys.append_range(window.order);
 
-  SortedInput sorted(input, input.outputs, std::move(keys));
+  SortedInput sorted(input, input.outputs, std::move(keys), /*by_task=*/false,
+                     window.partition.size());
   const WindowTranslator translator(window, node, sorted.layout, query);
   const uint32_t row_bytes = sorted.layout.bytes();
   SortSpec spec{.whole_partitions = true};

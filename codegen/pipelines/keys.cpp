@@ -39,9 +39,10 @@ Val<uint64_t> hashed_word(Pipeline& b, std::span<const SqlVal> keys) {
   return combine(b, keys, false);
 }
 
-Val<uint64_t> hash_partition(Pipeline& b, std::span<const SqlVal> keys, uint64_t partitions) {
+Val<uint64_t> hash_partition(Pipeline& b, std::span<const SqlVal> keys, uint64_t partitions,
+                             bool use_codes) {
   if (partitions == 1) return b.constant<uint64_t>(0);
-  return (((hash_word(hashed_word(b, keys)) >> 32) * partitions) >> 32).named("partition");
+  return (((hash_word(combine(b, keys, use_codes)) >> 32) * partitions) >> 32).named("partition");
 }
 
 Val<uint64_t> hashed_word_of_codes(Pipeline& b, std::span<const SqlVal> keys) {

@@ -14,7 +14,8 @@ namespace sqlc::codegen {
 Val<uint64_t> hash_word(Val<uint64_t> word);
 Val<uint64_t> hashed_word(Pipeline& b, std::span<const SqlVal> keys);
 
-Val<uint64_t> hash_partition(Pipeline& b, std::span<const SqlVal> keys, uint64_t partitions);
+Val<uint64_t> hash_partition(Pipeline& b, std::span<const SqlVal> keys, uint64_t partitions,
+                             bool use_codes = false);
 
 // Like hashed_word, but of the codes of keys from a dictionary, for tables where both sides have
 // it.

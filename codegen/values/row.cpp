@@ -13,12 +13,13 @@ constexpr auto kId = &std::pair<ColumnId, Row::Entry>::first;
 }  // namespace
 
 SqlVal Row::Entry::value(Pipeline& b) const {
-  return std::visit(Overloaded{
-                        [](const SqlVal& value) { return value; },
-                        [&](const Fetch& from) { return fetch(b, from.column, from.row); },
-                        [&](const Load& load) { return load(b); },
-                    },
-                    source)
+  return std::visit(
+             Overloaded{
+                 [](const SqlVal& value) { return value; },
+                 [&](const Fetch& from) { return fetch(b, from.column, from.row, facts.strings); },
+                 [&](const Load& load) { return load(b); },
+             },
+             source)
       .conform(b, facts);
 }
 

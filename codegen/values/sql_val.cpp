@@ -181,21 +181,25 @@ int stored_width(const ValueFacts& facts) {
   return facts.is_integral() ? facts.range.width() : facts.type.width();
 }
 
-SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> row) {
+SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> row,
+             const std::shared_ptr<const StringHeap>& wanted) {
   Val<bool> null = b.constant(false);
   if (column->validity != nullptr) {
     const auto validity = b.data(column->validity, (column->rows + 63) / 64, column);
     null = !test_bit(word_of_bit(validity, row).read(), row);
   }
+  ValueFacts facts = ValueFacts::of(*column);
   if (column->encoding == Encoding::kHeap) {
-    return SqlVal::of_integer(ValueFacts::of(*column), row.raw(), null);
+    if (!wanted || wanted != column->coded_strings)
+      return SqlVal::of_integer(facts, row.raw(), null);
+    facts.strings = wanted;
   }
   const auto values =
       b.data(static_cast<const std::byte*>(column->values), column->rows * column->width, column);
-  const SqlVal stored = SqlVal::load(values + row * column->width, column->width,
-                                     ValueFacts::of(*column), null, Access::kUnchanging);
+  const SqlVal stored =
+      SqlVal::load(values + row * column->width, column->width, facts, null, Access::kUnchanging);
   if (column->base == 0) return stored;
-  return SqlVal::of_integer(stored.facts(), (stored.integer() + column->base).raw(), null);
+  return SqlVal::of_integer(facts, (stored.integer() + column->base).raw(), null);
 }
 
 void store_scalar(Pipeline& b, Val<Scalar*> scalar, const SqlVal& value) {

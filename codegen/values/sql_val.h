@@ -88,8 +88,9 @@ class SqlVar {
 // The bytes that a value with these facts takes in a stored row.
 int stored_width(const ValueFacts& facts);
 
-// Reads a row of a resident column.
-SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> row);
+// Reads a row of a resident column. Text is a code into `wanted`, if the column has such codes.
+SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> row,
+             const std::shared_ptr<const StringHeap>& wanted = nullptr);
 
 // To and from the form that bodies take.
 void store_scalar(Pipeline& b, Val<Scalar*> scalar, const SqlVal& value);

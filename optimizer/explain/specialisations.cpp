@@ -81,6 +81,11 @@ class Collector {
  private:
   void add_encoding(ColumnId column, const Column& stored) {
     const bool coded = stored.encoding == Encoding::kDictionary && node_.facts.at(column).strings;
+    if (stored.coded_strings && node_.facts.at(column).strings == stored.coded_strings) {
+      found.push_back(
+          {"dictionary codes",
+           fmt::format("equal values of {} have the number of one of their rows", names_(column))});
+    }
     const bool narrow = stored.encoding == Encoding::kInteger && stored.width < stored.type.width();
     if (!coded && !narrow) return;
     found.push_back({coded ? "dictionary codes" : "narrow column",

@@ -84,7 +84,8 @@ ValueFacts window_facts(const logical::WindowCall& call, Type type, const Proper
 
 }  // namespace
 
-Properties scan_properties(const physical::Scan& scan, bool with_codes) {
+Properties scan_properties(const physical::Scan& scan, bool with_codes,
+                           const absl::flat_hash_set<ColumnId>& grouped) {
   Properties properties;
   const auto* table = dynamic_cast<const ResidentTable*>(scan.table.get());
   if (table == nullptr) {
@@ -102,7 +103,10 @@ Properties scan_properties(const physical::Scan& scan, bool with_codes) {
   properties.max_rows = table->rows();
   std::vector<ColumnId> all;
   for (const auto& [id, index] : scan.columns) {
-    ValueFacts facts = ValueFacts::of(*table->column(index));
+    const Column& stored = *table->column(index);
+    ValueFacts facts = ValueFacts::of(stored);
+    // Other text keeps the numbers of its own rows, whose bytes are read in order.
+    if (stored.coded_strings && grouped.contains(id)) facts.strings = stored.coded_strings;
     if (facts.strings && !with_codes) facts = {.type = facts.type, .nullable = facts.nullable};
     properties.define(id, std::move(facts));
     all.push_back(id);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <cstdint>
 #include <span>
 
@@ -11,7 +13,8 @@
 namespace sqlc {
 
 // `with_codes` lets resident text travel as codes.
-Properties scan_properties(const physical::Scan& scan, bool with_codes);
+Properties scan_properties(const physical::Scan& scan, bool with_codes,
+                           const absl::flat_hash_set<ColumnId>& grouped);
 Properties values_properties(const logical::Values& values, const logical::ColumnTable& columns);
 Properties series_properties(const logical::Series& series);
 

@@ -9,6 +9,7 @@
 
 #include "frontend/syntax/limits.h"
 #include "optimizer/analysis/columns.h"
+#include "optimizer/analysis/grouped_columns.h"
 #include "optimizer/analysis/repeats.h"
 #include "optimizer/facts/operators.h"
 #include "optimizer/physical/distribution.h"
@@ -56,7 +57,8 @@ class Planner {
       : columns_(columns),
         settings_(settings),
         tabulator_(settings),
-        uses_facts_(settings.allows(Optimization::kFacts)) {
+        uses_facts_(settings.allows(Optimization::kFacts)),
+        grouped_(grouped_columns(root)) {
     if (settings.allows(Optimization::kColumnPruning)) set_joins_ = joins_read_as_sets(root);
   }
 
@@ -97,7 +99,8 @@ class Planner {
     const bool is_resident = dynamic_cast<const ResidentTable*>(scan.table.get()) != nullptr;
     Subplan subplan{.partitioning = partitioning_of(scan)};
     if (uses_facts_) {
-      subplan.properties = scan_properties(scan, settings_.allows(Optimization::kDictionaryCodes));
+      subplan.properties =
+          scan_properties(scan, settings_.allows(Optimization::kDictionaryCodes), grouped_);
     } else {
       subplan.properties = types_of(scan.columns | std::views::transform(&logical::ScanColumn::id) |
                                     std::ranges::to<std::vector>());
@@ -382,6 +385,7 @@ class Planner {
   const Settings& settings_;
   Tabulator tabulator_;
   bool uses_facts_;
+  absl::flat_hash_set<ColumnId> grouped_;
   size_t carried_columns_ = 0;
   absl::flat_hash_set<const logical::Node*> set_joins_;
   absl::flat_hash_map<logical::CteId, Cte> ctes_;

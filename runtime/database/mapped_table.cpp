@@ -76,6 +76,9 @@ std::shared_ptr<const ColumnVersion> column_in(const Memory& memory, const Colum
                    .distinct = layout.encoding == Encoding::kDictionary,
                    .ordered = layout.ordered_dictionary,
                    .memory = memory});
+    if (layout.encoding == Encoding::kHeap && values.exists()) {
+      version->column.coded_strings = as_dictionary(*version->column.strings);
+    }
   }
   return version;
 }

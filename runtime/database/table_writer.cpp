@@ -21,7 +21,7 @@ struct ArrayInMemory {
 
 std::array<ArrayInMemory, kArrayRoles> arrays_of(const Column& column) {
   std::array<ArrayInMemory, kArrayRoles> arrays;
-  if (column.encoding != Encoding::kHeap) {
+  if (column.encoding != Encoding::kHeap || column.coded_strings) {
     arrays[kValues] = {column.values, 8 * column.rows * column.width};
   }
   if (column.validity != nullptr) arrays[kValidity] = {column.validity, column.rows};
@@ -58,13 +58,14 @@ TableLayout describe(const ResidentTable& table) {
   return layout;
 }
 
-// An array that is still where it was mapped has only grown at its end.
+// An array that is still where it was mapped has only grown at its end. One that is gone stays in
+// the file, unused.
 bool has_grown_in_place(const ResidentTable& table, const MappedTable& earlier) {
   const std::vector<ColumnLayout>& stored = earlier.layout().columns;
   if (stored.size() != table.schema().size()) return false;
   for (size_t index = 0; index < stored.size(); ++index) {
     const auto is_mapped = [&](const ArrayInMemory& array, const ArrayLayout& place) {
-      return array.start == earlier.address_of(place);
+      return array.start == nullptr || array.start == earlier.address_of(place);
     };
     if (!std::ranges::equal(arrays_of(*table.column(index)), stored[index].arrays, is_mapped)) {
       return false;

@@ -14,7 +14,7 @@ struct StringHeap {
   const uint64_t* offsets = nullptr;
   const char* bytes = nullptr;
   uint64_t count = 0;
-  bool distinct = false;  // It is a dictionary: equal strings have equal codes.
+  bool distinct = false;  // Of the codes in use, equal strings have equal ones.
   bool ordered = false;   // Codes also compare as their strings do.
   std::shared_ptr<const void> memory;
 
@@ -27,7 +27,7 @@ enum class Encoding : uint8_t {
   kInteger,     // Signed distances from a base, in the narrowest width that holds the range.
   kReal,        // float or double.
   kDictionary,  // Signed integer codes, as narrow, into a heap of distinct strings.
-  kHeap,        // No values: a row's number is its code in the heap.
+  kHeap,        // A row's number is its code in the heap.
 };
 
 // What is exactly true of a stored column. A default is always safe.
@@ -57,6 +57,8 @@ class Column {
   const void* values = nullptr;
   const uint64_t* validity = nullptr;  // A set bit for each value; null unless facts.has_nulls.
   std::shared_ptr<const StringHeap> strings;
+  // If a heap has this, it has values too: codes into it, which are the same for equal strings.
+  std::shared_ptr<const StringHeap> coded_strings;
   StoredFacts facts;
   // The range of the integers or codes in each kZoneRows rows; empty for other encodings.
   std::span<const Range> zones;

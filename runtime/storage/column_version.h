@@ -49,12 +49,17 @@ void append_slices(ColumnVersion& version, std::vector<ChunkSlice> slices, size_
 // A version's column, which keeps the version alive.
 std::shared_ptr<const Column> share_column(const std::shared_ptr<const ColumnVersion>& version);
 
+// The `coded_strings` of a heap.
+std::shared_ptr<const StringHeap> as_dictionary(StringHeap heap);
+
 // The steps of append_slices. When they run, `column` has its new rows and validity.
 
 // Puts slices of the earlier rows, which `chunk` holds, before the added ones, and empties the
 // column's values so that all are written again.
 void rewrite_earlier_rows(ColumnVersion& version, Addition& addition, Chunk chunk);
 void append_text(ColumnVersion& version, Addition& addition, size_t most_codes, WorkerPool& pool);
+// Gives a heap its `coded_strings`, if it may well be grouped by.
+void find_equal_rows(ColumnVersion& version, WorkerPool& pool);
 // Brings the zones and facts of integers or codes up to date.
 void update_facts(ColumnVersion& version, const Addition& addition, WorkerPool& pool);
 

@@ -204,6 +204,9 @@ class TextAppender {
     column_.width = 1;
     column_.facts = {.range = {0, column_.rows - 1}, .has_nulls = column_.facts.has_nulls};
     version_.zones.clear();
+    column_.coded_strings = nullptr;
+    version_.values = {};
+    if (addition_.review) find_equal_rows(version_, pool_);
   }
 
   // Calls `visit` with the text of each row of a coded slice, which is empty for a NULL.

@@ -42,6 +42,7 @@ std::string spell_facts(const Column& column) {
     append_text_form(range, column.type, Scalar::of_integer(column.facts.range.max));
   }
   if (column.encoding == Encoding::kDictionary) facts.emplace_back("dictionary");
+  if (column.coded_strings) facts.emplace_back("codes for grouping");
   if (!column.facts.has_nulls) facts.emplace_back("no NULLs");
   if (column.facts.sorted) facts.emplace_back("sorted");
   if (column.facts.unique) facts.emplace_back("unique");

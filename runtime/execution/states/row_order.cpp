@@ -122,6 +122,21 @@ void sort_by_key(std::span<SortEntry> entries) {
   std::copy_n(sorted.begin(), entries.size(), entries.begin());
 }
 
+// For each wanted key, the place of the first of some ascending keys that is not less, or the last.
+template <size_t kCount>
+std::array<size_t, kCount> nearest_keys(std::span<const uint64_t> keys,
+                                        const std::array<uint64_t, kCount>& wanted) {
+  std::array<size_t, kCount> places{};
+  for (size_t left = keys.size(); left > 1; left -= left / 2) {
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < kCount; ++i) {
+      const size_t middle = places[i] + left / 2;
+      places[i] = __builtin_unpredictable(keys[middle - 1] < wanted[i]) ? middle : places[i];
+    }
+  }
+  return places;
+}
+
 }  // namespace
 
 SortEntry entry_of(const std::byte* row) {
@@ -195,19 +210,35 @@ Splitters::Splitters(std::span<const SortEntry> sorted, std::span<const SortPart
   }
 }
 
-size_t Splitters::range_of(const std::byte* row) const {
-  if (count_ == 0) return 0;
-  for (const Level* level = levels_.data();;) {
-    const std::span keys = level->keys;
-    const uint64_t key = key_of(row, level->part, level->text_offset);
-    size_t run = 0;
-    for (size_t left = keys.size(); left > 1; left -= left / 2) {
-      const size_t middle = run + left / 2;
-      run = __builtin_unpredictable(keys[middle - 1] < key) ? middle : run;
+void Splitters::find_ranges(Page page, size_t row_bytes, uint16_t* ranges) const {
+  if (count_ == 0) {
+    std::fill_n(ranges, page.count, 0);
+    return;
+  }
+  // Each step of a search waits for the one before, so several searches go in step.
+  constexpr size_t kTogether = 8;
+  const Level& top = levels_.front();
+  for (size_t first = 0; first < page.count; first += kTogether) {
+    const auto row = [&](size_t i) {
+      return page.rows + std::min(first + i, page.count - 1) * row_bytes;
+    };
+    std::array<uint64_t, kTogether> keys{};
+    for (size_t i = 0; i < kTogether; ++i) keys[i] = key_of(row(i), top.part, 0);
+    const std::array runs = nearest_keys(top.keys, keys);
+    for (size_t i = 0; i < std::min(kTogether, page.count - first); ++i) {
+      ranges[first + i] = range_from(row(i), keys[i], runs[i]);
     }
-    if (keys[run] != key) return level->runs[run + (keys[run] < key ? 1 : 0)].first;
+  }
+}
+
+size_t Splitters::range_from(const std::byte* row, uint64_t key, size_t run) const {
+  for (const Level* level = levels_.data();;) {
+    const uint64_t found = level->keys[run];
+    if (found != key) return level->runs[run + (found < key ? 1 : 0)].first;
     if (level->runs[run].level == 0) return level->runs[run + 1].first;
     level = &levels_[level->runs[run].level];
+    key = key_of(row, level->part, level->text_offset);
+    run = nearest_keys(level->keys, std::array{key}).front();
   }
 }
 

@@ -33,8 +33,8 @@ class Splitters {
   Splitters(std::span<const SortEntry> sorted, std::span<const SortPart> parts);
 
   size_t range_count() const { return count_ + 1; }
-  // The number of splitters that do not follow the row.
-  size_t range_of(const std::byte* row) const;
+  // For each row, the number of splitters that do not follow it.
+  void find_ranges(Page page, size_t row_bytes, uint16_t* ranges) const;
 
  private:
   // Splitters that tie on everything before one word of their keys.
@@ -49,6 +49,9 @@ class Splitters {
     std::vector<uint64_t> keys;  // Distinct and ascending.
     std::vector<Run> runs;       // One for each key, and one for the end.
   };
+
+  // Goes on from a run of the first level whose neighbours' keys lie on either side of the row's.
+  size_t range_from(const std::byte* row, uint64_t key, size_t run) const;
 
   std::vector<Level> levels_;
   size_t count_;

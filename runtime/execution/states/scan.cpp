@@ -33,7 +33,7 @@ uint64_t run_boundary(const Column& column, uint64_t row) {
 }
 
 void prefetch_rows(const Column& column, uint64_t first, std::span<const uint32_t> offsets) {
-  if (column.values == nullptr) return;
+  if (column.encoding == Encoding::kHeap) return;
   const auto* values = static_cast<const std::byte*>(column.values) + first * column.width;
   for (const size_t offset : offsets) __builtin_prefetch(values + offset * column.width, 0, 2);
 }

@@ -189,10 +189,8 @@ class Sorter final : public State {
       const RowBlock block = std::move(blocks[task]);
       std::vector<uint16_t> ranges;
       for (const auto& [partition, page] : block.parts) {
-        // Apart from the moves, so that the searches of many rows overlap.
         ranges.resize(page.count);
-        for (size_t row = 0; row < page.count; ++row)
-          ranges[row] = splitters[partition].range_of(page.rows + row * row_bytes);
+        splitters[partition].find_ranges(page, row_bytes, ranges.data());
         for (const std::byte* row = page.rows; const size_t range : ranges) {
           std::byte* const place = writer.append(first_ranges[partition] + range);
           copy_row(place, std::exchange(row, row + row_bytes), row_bytes);
