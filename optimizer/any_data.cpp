@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/functions/declared_length.h"
 
 namespace sqlc {
 namespace {
@@ -26,6 +27,22 @@ bool scale_estimates(logical::Node& node, double factor) {
   if (aggregate != nullptr && aggregate->keys.empty()) return false;
   if (grows) node.estimated_rows *= factor;
   return grows;
+}
+
+// The plan expects CHAR(n) as a table stores it, but an input's strings may be of any length.
+void pad_inputs(logical::Node& node, logical::ColumnTable& columns) {
+  auto& scan = *node.as<logical::Scan>();
+  logical::Map padded;
+  for (logical::ScanColumn& column : scan.columns) {
+    const auto length = scan.table->schema()[column.index].type.declared_length();
+    if (!length || !length->padded) continue;
+    const ColumnId as_read = columns.add(columns[column.id]);
+    padded.assignments.push_back({std::exchange(column.id, as_read),
+                                  typing::pad_to(columns.reference(as_read), length->characters)});
+  }
+  if (padded.assignments.empty()) return;
+  node.inputs.push_back(logical::make_node(std::move(scan)));
+  node.op = std::move(padded);
 }
 
 }  // namespace
@@ -72,6 +89,7 @@ std::vector<std::shared_ptr<ModelTable>> replace_tables_by_models(logical::Query
             ? *known
             : models.emplace_back(earlier != nullptr ? std::make_shared<ModelTable>(*earlier)
                                                      : std::make_shared<ModelTable>(scan->table));
+    if (earlier == nullptr) pad_inputs(node, query.columns);
   });
   return models;
 }

@@ -112,6 +112,12 @@ TEST_F(AheadOfTime, RefusesAnotherSchema) {
   EXPECT_THAT(complains("./q"), HasSubstr("the table 't', which is not given"));
 }
 
+TEST_F(AheadOfTime, PadsTheInputOfACharColumn) {
+  build("CREATE TABLE t (code CHAR(4)); SELECT length(code) n FROM t WHERE code = 'ab'");
+  store("t.parquet", "VALUES ('ab'), ('ab     '), ('abc') AS t(code)");
+  EXPECT_EQ(prints("./q --data t.parquet --format csv"), "n\n4\n4\n");
+}
+
 TEST_F(AheadOfTime, ReadsTextFilesAsItsSchemaSays) {
   build("CREATE TABLE t (n INT, price DECIMAL(9,2), code STRING); SELECT n * price p, code FROM t");
   std::ofstream("t.csv") << "n,price,code\n2,1.5,1.50\n3,,12\n";
