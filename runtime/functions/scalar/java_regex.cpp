@@ -47,6 +47,8 @@ class Translator {
         add_class(kLineBreaks, /*negated=*/true);
       } else if (!flags_.back().multiline && skip("$")) {
         add_dollar();
+      } else if (skip("$")) {
+        add_line_dollar();
       } else {
         add_character(utf8::take(rest_));
       }
@@ -106,6 +108,20 @@ class Translator {
     }
     result_.line_break_groups.push_back(next_group());
     out_ += fmt::format(R"((?:(\r\n|[{}])?\z))", kLineBreaks);
+  }
+
+  // It may take the line break only if nothing is matched after it.
+  void add_line_dollar() {
+    const size_t closers = std::min(rest_.find_first_not_of(')'), rest_.size());
+    const bool is_last =
+        closers == rest_.size() || (rest_[closers] == '|' && closers + 1 == flags_.size());
+    result_.has_line_dollar |= is_last;
+    if (!is_last || dollar_ == Re2Pattern::Dollar::kAtEnd) {
+      out_ += '$';
+      return;
+    }
+    result_.line_break_groups.push_back(next_group());
+    out_ += fmt::format("(?:$|([{}]))", kLineBreaks);
   }
 
   void add_class(string_view members, bool negated) {
@@ -251,9 +267,13 @@ class Translator {
 
 Re2Pattern::Re2Pattern(string_view java, Dollar dollar) { Translator(java, dollar, *this).run(); }
 
-bool ends_in_line_break(string_view text) {
-  return std::ranges::any_of(std::array{"\n", "\r", "\u0085", "\u2028", "\u2029"},
-                             [&](string_view line_break) { return text.ends_with(line_break); });
+bool Re2Pattern::needs_line_break(string_view subject) const {
+  if (has_dollar && subject.ends_with('\n')) return true;
+  if (!has_dollar && !has_line_dollar) return false;
+  return std::ranges::any_of(
+      std::array{"\r", "\u0085", "\u2028", "\u2029"}, [&](string_view other) {
+        return has_line_dollar ? subject.contains(other) : subject.ends_with(other);
+      });
 }
 
 }  // namespace sqlc::functions

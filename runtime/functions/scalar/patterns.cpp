@@ -221,9 +221,7 @@ class Regex {
            ((groups > 0 && search(RE2::ANCHOR_START)) || search(RE2::UNANCHORED));
   }
 
-  bool needs_line_break(string_view text) const {
-    return plain_.pattern.has_dollar && ends_in_line_break(text);
-  }
+  bool needs_line_break(string_view text) const { return plain_.pattern.needs_line_break(text); }
 
   // The line break that a $ has matched is cut from every group.
   bool find_before_line_break(string_view text, size_t from) {
@@ -232,6 +230,10 @@ class Regex {
     const int count = regex.NumberOfCapturingGroups() + 1;
     std::vector<string_view> found(count);
     if (!regex.Match(text, from, text.size(), RE2::UNANCHORED, found.data(), count)) return false;
+    // No line ends within \r\n.
+    const size_t at = found[0].data() - text.data();
+    if (pattern.has_line_dollar && found[0].empty() && at > 0 && text.substr(at - 1, 2) == "\r\n")
+      return find_before_line_break(text, at + 1);
     const char* end = text.data() + text.size();
     for (const int group : pattern.line_break_groups) {
       if (!found[group].empty()) end = found[group].data();
