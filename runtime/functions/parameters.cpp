@@ -12,6 +12,7 @@
 #include "runtime/functions/body.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/typing.h"
+#include "runtime/types/type_name.h"
 
 namespace sqlc::typing {
 namespace {
@@ -32,7 +33,12 @@ std::optional<Value> read_text(std::string_view text, Type type) {
       return std::nullopt;
     }
   }
-  const Type read = type == kDate ? kTimestamp : type;
+  Type read = type == kDate ? kTimestamp : type;
+  // An interval may name other fields, as INTERVAL '3' DAY does beside a timestamp.
+  if (const size_t quote = text.rfind('\''); type.is_interval() && quote != text.npos) {
+    const auto named = type_named("interval" + absl::AsciiStrToLower(text.substr(quote + 1)));
+    if (named == type.id()) read = *named;
+  }
   std::optional<Scalar> value = parse_text_form(text, read);
   if (value) return read == type ? Value(type, *value) : exactly_as({read, *value}, type);
   // A TIMESTAMP has fewer years than a DATE.

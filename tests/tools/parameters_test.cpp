@@ -117,6 +117,16 @@ TEST_F(Parameters, AreNeverChangedSilently) {
   EXPECT_THAT(rows("CREATE VIEW v AS SELECT ?", {"1"}), HasSubstr("a view cannot have"));
 }
 
+TEST_F(Parameters, FitIntervalsOfOtherFields) {
+  session.execute("CREATE TABLE t (days INTERVAL DAY)");
+  EXPECT_EQ(rows("INSERT INTO t VALUES (?)", {"INTERVAL 48 HOURS"}), "");
+  EXPECT_THAT(rows("INSERT INTO t VALUES (?)", {"INTERVAL 36 HOURS"}), HasSubstr("is not exactly"));
+  EXPECT_EQ(rows("SELECT days FROM t"), "INTERVAL '2' DAY ");
+  EXPECT_EQ(output({"run", "--format", "csv", "--param", "wait=INTERVAL '3' DAY", "-c",
+                    "SELECT TIMESTAMP '2024-01-01' + :wait AS at"}),
+            "at\n2024-01-04 00:00:00\n");
+}
+
 TEST_F(Parameters, TakeTheirTypesFromTheirPlacesOnTheCommandLine) {
   const char* query =
       "SELECT id + ? AS a, year(:day) AS b, :text AS c FROM range(9) WHERE id < :x "
