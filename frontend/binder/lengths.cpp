@@ -11,7 +11,8 @@ namespace sqlc::binder {
 namespace {
 
 bool is_constant_text(const ExprPtr& value) {
-  return (value->type == TypeId::kString || value->type == TypeId::kNull) &&
+  return (value->type == TypeId::kString ||
+          (value->type == TypeId::kNull && value->is_parameter())) &&
          !any_node(*value, &Expr::is_column) && is_deterministic(*value);
 }
 

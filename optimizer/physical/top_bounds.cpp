@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "optimizer/analysis/join_types.h"
+#include "frontend/logical/join_types.h"
 #include "optimizer/physical/subplan.h"
 
 namespace sqlc::physical {
