@@ -14,6 +14,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/database/folder.h"
 #include "runtime/io/partition_names.h"
+#include "runtime/io/removal.h"
 #include "runtime/scheduler/activity.h"
 
 namespace sqlc {
@@ -70,8 +71,7 @@ fs::path follow_links(const std::string& written) {
 
 ScratchPath::~ScratchPath() {
   if (path_.empty()) return;
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  remove_tree(path_);
   --scratch_paths;
 }
 

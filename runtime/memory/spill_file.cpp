@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/scheduler/activity.h"
 
 namespace sqlc {
 namespace {
@@ -50,7 +51,18 @@ SpillFile::SpillFile(const std::filesystem::path& folder, size_t resident_bytes)
 
 SpillFile::~SpillFile() {
   evictor_ = {};
-  munmap(mapping_.data(), mapping_.size());
+  auto unmap = [mapping = mapping_] { munmap(mapping.data(), mapping.size()); };
+  if (!Activity::current().cancelled()) {
+    unmap();
+    return;
+  }
+  // The file lasts as long as its mapping, and dropping gigabytes would delay the interrupt.
+  file_ = {};
+  try {
+    std::thread(unmap).detach();
+  } catch (const std::system_error&) {
+    unmap();
+  }
 }
 
 std::byte* SpillFile::allocate(size_t bytes) {
@@ -68,9 +80,9 @@ std::byte* SpillFile::allocate(size_t bytes) {
   return block;
 }
 
-// The hole spares the system from writing what nobody will read.
+// The hole spares the system from writing what nobody will read. An interrupt does not wait for it.
 void SpillFile::release(std::byte* block, size_t bytes) {
-  madvise(block, whole_pages(bytes), MADV_REMOVE);
+  if (!Activity::current().cancelled()) madvise(block, whole_pages(bytes), MADV_REMOVE);
   free_.add({block, whole_pages(bytes)});
 }
 

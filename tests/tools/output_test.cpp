@@ -142,6 +142,25 @@ TEST_F(Output, AnInterruptLeavesNothingBehind) {
   }
 }
 
+TEST_F(Output, AnInterruptLeavesNoneOfThousandsOfPartitions) {
+  CommandProcess command(
+      {"run", "-c",
+       "COPY (SELECT id, id DIV 40 AS k FROM range(1000000)) TO 'r' (PARTITION_BY k)"});
+  const auto has_thousands = [] {
+    const Words drafts = names_in(".");
+    return !drafts.empty() && names_in(drafts.front()).size() > 2000;
+  };
+  while (!has_thousands()) std::this_thread::sleep_for(10ms);
+  const fs::path moved = fs::temp_directory_path() / names_in(".").front();
+  command.signal(SIGINT);
+  EXPECT_EQ(command.finish().status, 130);
+  for (int waits = 0; waits < 6000 && (fs::exists(moved) || !fs::is_empty(".")); ++waits) {
+    std::this_thread::sleep_for(10ms);
+  }
+  EXPECT_THAT(names_in("."), ElementsAre());
+  EXPECT_FALSE(fs::exists(moved));
+}
+
 TEST_F(Output, AnOpenDescriptorIsWrittenToAndNotReplaced) {
   const File log("log", O_WRONLY | O_CREAT);
   log.write("before\n");
