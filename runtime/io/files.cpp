@@ -43,8 +43,14 @@ class FileTable final : public StreamedTable {
   const FileColumnEstimates& estimates(size_t column) const {
     const std::scoped_lock lock(mutex_);
     if (estimates_[column] == nullptr) {
-      refresh();
-      estimates_[column] = &made_.emplace_back(*current_, column);
+      // Listing many files again for each column would take longer than the query.
+      try {
+        made_.emplace_back(*current_, column);
+      } catch (const Diagnostic&) {
+        refresh();
+        made_.emplace_back(*current_, column);
+      }
+      estimates_[column] = &made_.back();
     }
     return *estimates_[column];
   }

@@ -55,6 +55,8 @@ constexpr auto kTexts = std::to_array<std::string_view>({
     "sep=x",
     "\xEF\xBB\xBFz",
     "=1+1",
+    "\\\"x",
+    "a,\\",
     "a, \"b\"",
     "{}",
 });

@@ -14,12 +14,12 @@ struct Draft::State {
   std::optional<FileOutput> output;
 };
 
-std::string Draft::commit() {
-  return api::translating([&] {
+void Draft::commit() {
+  api::translating([&] {
     if (!state_->output)
       throw Diagnostic(ErrorKind::kIo, {}, "the draft has been committed already");
     const absl::Cleanup once = [&] { state_->output.reset(); };
-    return state_->output->commit();
+    state_->output->commit();
   });
 }
 

@@ -93,9 +93,7 @@ class Command {
     }
     if (!draft)
       throw Error(Error::Kind::kIo, fmt::format("there is no result to write to '{}'", path));
-    if (const std::string warning = draft->commit(); !warning.empty()) {
-      write_message("warning: " + warning);
-    }
+    draft->commit();
   }
 
   void run_and_print(const Sql& statement) {

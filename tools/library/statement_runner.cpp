@@ -74,7 +74,7 @@ class StatementRunner {
         settings_.memory_limit);
     runner_.stream(std::move(copy.query), settings_, std::bind_front(&FileOutput::open, &output));
     const Stopwatch stopwatch(runner_.timing().execute);
-    if (const std::string warning = output.commit(); !warning.empty()) runner_.warn(warning, {});
+    output.commit();
     return std::nullopt;
   }
 

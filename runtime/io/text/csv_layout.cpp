@@ -7,10 +7,11 @@
 #include <map>
 #include <ranges>
 #include <span>
+#include <utility>
 
-#include "runtime/io/text/csv_stops.h"
-#include "runtime/io/text/csv_quoting.h"
 #include "runtime/io/file_list.h"
+#include "runtime/io/text/csv_quoting.h"
+#include "runtime/io/text/csv_stops.h"
 
 namespace sqlc {
 namespace {
@@ -54,7 +55,9 @@ std::vector<Row> first_rows(std::string_view text, size_t offset, csv::Signs sig
       row.add(field, quoted);
       field.clear();
     };
-    row.end = offset + csv::read_row(text.substr(offset), signs, [&](char sign) { field += sign; }, end_field);
+    row.end =
+        offset +
+        csv::read_row(text.substr(offset), signs, [&](char sign) { field += sign; }, end_field);
     if (row.end == offset) break;
     offset = row.end;
     gap.reset();
@@ -88,18 +91,40 @@ char find_separator(std::string_view text, size_t offset, csv::Signs signs, char
   for (const char candidate : {'\t', ';', '|', ','}) {
     if (!text.contains(candidate)) continue;
     signs.separator = candidate;
-const std::vector<Row> rows = first_rows(text, offset, signs);
+    const std::vector<Row> rows = first_rows(text, offset, signs);
     const Width width = commonest_width(rows);
     if (width.fields == 1) continue;
     const std::string_view examined = text.substr(offset, rows.back().end - offset);
-    const std::pair fit(csv::well_quoted_bytes(examined, signs) == examined.size(),
-                        width.rows);
+    const std::pair fit(csv::well_quoted_bytes(examined, signs) == examined.size(), width.rows);
     if (fit > best_fit) {
       best = candidate;
       best_fit = fit;
     }
   }
   return best;
+}
+
+// The bytes of the first rows in which each quote that starts a field is also closed at its end.
+size_t well_closed_bytes(std::string_view text, csv::Signs signs) {
+  std::optional<char> first;
+  bool is_well_closed = true;
+  const auto put = [&](char sign) { first = first.value_or(sign); };
+  const auto end_field = [&](bool quoted) {
+    is_well_closed &= std::exchange(first, {}) != signs.quote || quoted;
+  };
+  size_t bytes = 0;
+  while (const size_t row = csv::read_row(text.substr(bytes), signs, put, end_field)) {
+    if (!is_well_closed) break;
+    bytes += row;
+  }
+  return bytes;
+}
+
+bool escapes_by_backslash(std::string_view text, csv::Signs signs) {
+  if (signs.escape || signs.quote != '"' || !text.contains("\\\"")) return false;
+  const size_t without = well_closed_bytes(text, signs);
+  signs.has_backslashes = true;
+  return well_closed_bytes(text, signs) > without;
 }
 
 bool quotes_no_plain_text(std::span<const Row> rows) {
@@ -269,10 +294,11 @@ void find_table(std::string_view text, std::vector<Row> all_rows, const CsvOptio
   }
   const Row& top = rows.front();
   layout.space_after_separator |= top.indented > 0 && top.indented + 1 == top.fields.size();
-  if (layout.space_after_separator && !layout.signs.has_gaps && std::ranges::any_of(rows, &Row::has_gap_before_quote)) {
+  if (layout.space_after_separator && !layout.signs.has_gaps &&
+      std::ranges::any_of(rows, &Row::has_gap_before_quote)) {
     layout.signs.has_gaps = true;
     std::vector<Row> again = first_rows(text, layout.data_offset, layout.signs);
- if (!again.empty()) return find_table(text, std::move(again), options, layout);
+    if (!again.empty()) return find_table(text, std::move(again), options, layout);
   }
   const bool has_header = options.header.value_or(judge_heading(rows, options) != Heading::kNo);
   if (has_header) {
@@ -307,6 +333,7 @@ CsvLayout CsvLayout::find(const TextBlock& start, const CsvOptions& options) {
   }
   const char fallback = data_extension(path) == ".tsv" ? '\t' : ',';
   signs.separator = separator ? *separator : find_separator(text, offset, signs, fallback);
+  signs.has_backslashes = escapes_by_backslash(text.substr(offset), signs);
   std::vector<Row> all_rows = first_rows(text, offset, signs);
   if (!separator && commonest_width(all_rows).fields > 1 && is_lone_number_column(text, all_rows)) {
     signs.separator = ';';

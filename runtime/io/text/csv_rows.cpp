@@ -11,8 +11,8 @@ namespace {
                    block.place(row), std::min(fields, columns) + 1,
                    fields < columns ? "missing" : "one too many", columns, fields)
       .advise(
-          "if the table starts lower down or has another separator, give read_csv the option "
-          "skip or separator");
+          "if the table starts lower down or is written another way, give read_csv the option "
+          "skip, separator or escape");
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ CsvRows::CsvRows(const CsvLayout& layout, const CsvOptions& options)
 
 size_t CsvRows::take(const TextBlock& block, std::string_view& rest, size_t max_rows) {
   parsed_.clear();
-  size_t rows = layout_.signs.escape ? 0 : splitter_.split(rest, max_rows);
+  size_t rows = layout_.signs.has_escapes() ? 0 : splitter_.split(rest, max_rows);
   if (rows > 0) {
     rest.remove_prefix(splitter_.bytes());
   } else {
@@ -96,11 +96,12 @@ bool CsvRows::is_skipped(std::span<const Field> row) const {
 size_t whole_csv_rows(std::string_view text, csv::Signs signs) {
   if (text.ends_with('\r')) text.remove_suffix(1);  // Its line feed may be yet to come.
   size_t whole = 0;
-  if (!signs.escape) {
+  if (!signs.has_escapes()) {
     if (!signs.quote || !text.contains(*signs.quote)) return text.find_last_of("\r\n") + 1;
     whole = csv::well_quoted_bytes(text, signs);
   }
-  while (const size_t bytes = csv::read_row(text.substr(whole), signs, [](char) {}, [](bool) {})) {
+  while (const size_t bytes =
+             csv::read_row(text.substr(whole), signs, csv::kIgnore, csv::kIgnore)) {
     whole += bytes;
   }
   return whole;

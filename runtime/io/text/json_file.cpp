@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "runtime/io/text/formats.h"
-#include "runtime/io/text/text_file.h"
 #include "runtime/io/text/json_rows.h"
+#include "runtime/io/text/text_file.h"
 
 // Arrow's parser would round long numbers, fail when a column's type changes, and not say where a
 // fault is.
@@ -216,7 +216,7 @@ class JsonFile::Part final : public FilePart {
     // Sparse objects may have far more columns than members.
     constexpr size_t kMostCells = size_t{1} << 15U;
     constexpr size_t kLeastRows = 64;
-    max_rows = std::min(std::max(kMostCells / (wanted_ + 1), kLeastRows), max_rows);
+    max_rows = std::min({std::max(kMostCells / (wanted_ + 1), kLeastRows), max_rows, file_.rows()});
     arena_.reset();
     texts_.assign(max_rows * wanted_, {});
 

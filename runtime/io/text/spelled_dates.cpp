@@ -41,6 +41,7 @@ class DateScanner {
       day = number(1, 2);
     } else {
       day = number(1, 2);
+      if (!valid_) return 0;
       const char separator = take_any("-/. ");
       const bool named = digits_ahead() == 0;
       month = month_name_or_number();
@@ -122,9 +123,11 @@ class DateScanner {
 
   // From 1, or 0 if there is none.
   int month_name() {
-    if (digits_ahead() > 0) return 0;
+    if (rest_.empty() || !absl::ascii_isalpha(rest_.front())) return 0;
+    const char initial = absl::ascii_toupper(rest_.front());
     for (int month = 0; month < 12; ++month) {
       const std::string_view name = calendar::kMonthNames[month];
+      if (name.front() != initial) continue;
       if (take(name) || take(name.substr(0, 3))) return month + 1;
     }
     return 0;

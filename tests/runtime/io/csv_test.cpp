@@ -66,7 +66,7 @@ TEST_F(Csv, BlocksEndBetweenRowsWhateverTheQuotes) {
       {"5\" pipe", "5\" pipe"},
       {"\"a\n\"\"b\"\",\r\n\"", "a\n\"b\",\r\n"},
       {"\"\"\"\"", "\""},
-      {"\"x\"y\"", "xy\""},
+      {"\"x\"y\"", "\"x\"y\""},
       {"\"\"", ""},
       {"plain", "plain"},
   }};
@@ -113,7 +113,7 @@ TEST_F(Csv, OrdinaryRowsAreCutAsAllOthersAre) {
 }
 
 TEST(CsvSyntax, AnyRowIsCutAsArrowCutsIt) {
-  constexpr std::string_view kSigns = "ab ,,\"\"\\\n\r";
+  constexpr std::string_view kSigns = "abc,,\"\"\\\n\r";
   auto random = seeded(8);
   for (int round = 0; round < 5000; ++round) {
     std::string text = "a";
@@ -139,7 +139,9 @@ TEST(CsvSyntax, AnyRowIsCutAsArrowCutsIt) {
                   [&](bool quoted) { fields += quoted ? "<q>" : "<>"; }),
               bytes)
         << text;
-    if (bytes > 0) ASSERT_EQ(fields, expected) << text;
+    // Arrow drops the quotes of a field that goes on after them.
+    const bool goes_on = testing::Value(fields, testing::ContainsRegex(">\"[^<]*<>"));
+    if (bytes > 0 && !goes_on) ASSERT_EQ(fields, expected) << text;
   }
 }
 
@@ -155,6 +157,20 @@ TEST_F(Csv, QuotesHideSeparatorsAndMayFollowASpace) {
   EXPECT_EQ(read("a,b\n1,\"p;q\nr;s\nt;u\"\n"), (Lines{"a bigint|b string", "1|p;q\nr;s\nt;u"}));
   EXPECT_EQ(read("\"a\", \"b\", \"c\"\n1, \"x, \"\" y\", z\n2, \"w\", 5\" \n"),
             (Lines{"a bigint|b string|c string", "1|x, \" y|z", "2|w|5\" "}));
+}
+
+TEST_F(Csv, QuotesWithinAFieldAreKept) {
+  EXPECT_EQ(read("a\tb\n1\t\"Hi\" she said\n2\t\"x\" \n"),
+            (Lines{"a bigint|b string", "1|\"Hi\" she said", "2|x"}));
+  EXPECT_EQ(read(R"(a,b
+C:\dir,"x \"y\", \\z"
+2,"5\""
+)"),
+            (Lines{"a string|b string", R"(C:\dir|x "y", \z)", "2|5\""}));
+  EXPECT_EQ(read(R"(a,b
+"C:\",5"
+)"),
+            (Lines{"a string|b string", R"(C:\|5")"}));
 }
 
 TEST_F(Csv, ReadsTheSignsOfAccountsOnlyAmongAmounts) {

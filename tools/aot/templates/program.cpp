@@ -117,8 +117,7 @@ class QueryProgram {
     }
     FileOutput output(*destination_, call_.settings().memory_limit);
     write(*output.open(schema));
-    if (const std::string warning = output.commit(); !warning.empty())
-      report("warning: " + warning);
+    output.commit();
   }
 
  private:

@@ -18,8 +18,8 @@ class SQLC_API Draft {
 
   explicit Draft(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
-  // Puts it in the file's place, in one step. Returns a warning, or "".
-  std::string commit();
+  // Puts it in the file's place, in one step.
+  void commit();
 
  private:
   std::shared_ptr<State> state_;
