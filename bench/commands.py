@@ -24,7 +24,8 @@ _EVENTS = """SELECT i AS id, CAST(hash(i) >> 1 AS BIGINT) AS visitor,
     TIMESTAMP '2024-01-01' + to_milliseconds(i * 1250) AS seen,
     DATE '2020-01-01' + CAST(hash(i, 1) % 2000 AS INT) AS born,
     CAST(hash(i, 2) % 1000000 / 100 AS DECIMAL(9, 2)) AS price, hash(i, 3) / 1e17 AS score,
-    if(hash(i, 4) % 10 = 0, NULL, CAST(hash(i, 5) % 500 AS INT)) AS items, hash(i, 6) % 3 = 0 AS paid,
+    if(hash(i, 4) % 10 = 0, NULL, CAST(hash(i, 5) % 500 AS INT)) AS items,
+    hash(i, 6) % 3 = 0 AS paid,
     'país ' || hash(i, 7) % 50 AS country,
     '/shop/' || md5(CAST(hash(i, 8) % 100000 AS STRING)) || if(i % 5 = 0, ', "new"', '') AS page
     FROM range({rows}) AS t(i)"""

@@ -9,6 +9,7 @@
 
 #include "runtime/io/arrow_module.h"
 #include "runtime/io/text/formats.h"
+#include "runtime/scheduler/worker_pool.h"
 
 namespace sqlc {
 namespace {
@@ -37,15 +38,29 @@ Time last_touched(std::span<const ListedFile> listed) {
   return latest;
 }
 
+DataFiles read_footers(std::span<const ListedFile> listed, const FileOptions& options) {
+  constexpr size_t kFilesForEachWorker = 16;
+  Activity& activity = Activity::current();
+  const ArrowModule& module = ArrowModule::get();
+  DataFiles files(listed.size());
+  WorkerPool(std::min<size_t>(activity.threads(), listed.size() / kFilesForEachWorker + 1))
+      .for_each(listed.size(), [&](size_t index, uint32_t /*worker*/) {
+        files[index] =
+            std::move(module.read_parquet(listed.subspan(index, 1), options, activity).front());
+      });
+  return files;
+}
+
 }  // namespace
 
 DataFiles open_data_files(std::span<const ListedFile> listed, const FileOptions& options) {
   if (listed.front().format == FileFormat::kCsv) return open_csv(listed, options);
   if (listed.front().format == FileFormat::kJson) return open_json(listed, options);
-  return ArrowModule::get().read_parquet(listed, options, Activity::current());
+  return read_footers(listed, options);
 }
 
-std::shared_ptr<const FileSet> open_file_set(std::vector<ListedFile> listed, const FileOptions& options) {
+std::shared_ptr<const FileSet> open_file_set(std::vector<ListedFile> listed,
+                                             const FileOptions& options) {
   static std::mutex mutex;
   static auto* const recent = new std::deque<Opened>;  // Never destroyed: other threads may go on.
 
