@@ -81,14 +81,17 @@ def main() -> int:
             small = tables[len(tables) // 3][0]
             for engine in engines * 2:
                 _timed(engine, f"SELECT count(*) FROM (SELECT DISTINCT * FROM {small})")
-            print("| Query | sqlc s | Spark SQL s | Rows |\n|---|--:|--:|---|")
+            print("| Query | sqlc s | Spark SQL s | Rows | Answer |\n|---|--:|--:|--:|---|")
             for name, sql in queries.items():
                 runs = [_timed(engine, sql) for engine in engines]
-                fault = answers[name].mismatch(runs[0][1])
+                (own, rows), theirs = runs[0], f"{runs[1][0]:.2f}" if arguments.compare else "-"
+                fault = answers[name].mismatch(rows)
                 faults += fault is not None
                 times.append([seconds for seconds, _ in runs])
-                theirs = f"{runs[1][0]:.2f}" if arguments.compare else "-"
-                print(f"| {name} | {runs[0][0]:.2f} | {theirs} | {fault or 'right'} |", flush=True)
+                print(
+                    f"| {name} | {own:.2f} | {theirs} | {len(rows)} | {fault or 'right'} |",
+                    flush=True,
+                )
     print(f"{len(queries) - faults} of {len(queries)} are right")
     if arguments.compare:
         own, theirs_in_all = map(sum, zip(*times, strict=True))

@@ -1,5 +1,7 @@
 #include "optimizer/distributed/placement.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <optional>
 #include <ranges>
@@ -7,6 +9,8 @@
 
 #include "optimizer/distributed/partial_aggregation.h"
 #include "optimizer/facts/properties.h"
+#include "optimizer/joins/cluster_cost.h"
+#include "optimizer/physical/joins.h"
 #include "optimizer/physical/subplan.h"
 #include "optimizer/rewrites/editing.h"
 #include "runtime/base/diagnostic.h"
@@ -23,9 +27,6 @@ using Columns = std::vector<ColumnId>;
 constexpr double kMebibyte = 1 << 20;
 constexpr double kFewBytes = 16 * kMebibyte;  // One task takes these faster than a stage starts.
 constexpr double kMostDriverBytes = 64 * kMebibyte;
-constexpr double kMostBroadcastBytes = 256 * kMebibyte;
-// A probe side with this many rows for each build row is filtered before it is shuffled.
-constexpr double kRowsWorthFiltering = 4;
 constexpr double kGroupsNotWorthMerging = 0.9;  // Of the rows.
 
 // In nanoseconds.
@@ -70,9 +71,22 @@ struct Spread {
 // One input of a join.
 struct Side {
   NodePtr& node;
-  ColumnList required;
   Spread spread;
   Columns keys;
+};
+
+// A runtime filter from one of a join's build keys.
+struct KeyFilter {
+  ColumnId key;
+  std::vector<FilterTarget> targets;
+};
+
+// A join that is being placed.
+struct Meeting {
+  Side probe;
+  Side build;
+  ColumnList required;  // By it, and above it.
+  std::vector<KeyFilter> filters;
 };
 
 template <typename Op>
@@ -92,6 +106,17 @@ bool draws_from_seed(const Node& node) {
   return found;
 }
 
+// The tasks cannot stand for the partitions of a SORT BY if a hint gives their number or order.
+bool sorts_given_partitions(const Node& node) {
+  const auto* sort = node.as<Sort>();
+  return sort != nullptr && sort->per_partition &&
+         rewrites::any_operator(node, [](const Node& below) {
+           const auto* given = below.as<Repartition>();
+           return given != nullptr &&
+                  (given->partitions || given->kind == Repartition::Kind::kRange);
+         });
+}
+
 // Whether it may choose among several right results, which tasks would have to agree on.
 bool may_vary(const Node& node) {
   bool varies = node.as<Limit>() || node.as<Window>() || node.as<Recursion>();
@@ -105,28 +130,17 @@ bool may_vary(const Node& node) {
   return varies;
 }
 
-// The equalities that rows can be partitioned by. They are computed for every row, so none may
-// fail.
-std::vector<Equality> equalities_of(const Node& join) {
-  const ColumnSet left = output_set(*join.inputs[0]);
-  std::vector<Equality> equalities;
-  for (const ExprPtr& conjunct : join.as<Join>()->conjuncts) {
-    const std::optional<Equality> equality = split_equality(*conjunct, left);
-    if (equality && !can_fail(*conjunct)) equalities.push_back(*equality);
-  }
-  return equalities;
-}
-
 // Each `place` makes a subtree read only inputs, and returns where its rows then are. `required`
 // holds the columns that are read above it.
 class Placer {
  public:
-  Placer(ColumnTable& columns, uint32_t nodes, const Settings& settings, IsFiles is_files)
-      : columns_(columns),
-        nodes_(nodes),
+  Placer(Query& query, const Settings& settings, IsFiles is_files)
+      : columns_(query.columns),
+        nodes_(settings.cluster_nodes),
         settings_(settings),
         saves_stages_(settings.join_distribution == JoinDistributionMode::kAuto),
-        stages_(columns, std::move(is_files)) {}
+        join_keys_(find_join_keys(query, settings)),
+        stages_(query.columns, std::move(is_files)) {}
 
   StagedPlan plan(NodePtr root, Columns outputs) && {
     const Spread spread = place(root, merged({}, outputs));
@@ -137,31 +151,26 @@ class Placer {
  private:
   // `top` says how many of the first rows are wanted.
   Spread place(NodePtr& node, const ColumnList& required, std::optional<uint64_t> top = {}) {
-    const auto* sort = node->as<Sort>();
-    if (node->as<Recursion>() || (sort != nullptr && sort->per_partition) ||
-        draws_from_seed(*node)) {
+    if (node->as<Recursion>() || sorts_given_partitions(*node) || draws_from_seed(*node)) {
       return place_whole(node);
     }
-    if (node->as<Scan>()) return {.is_single = !stages_.attach(node, /*is_whole=*/false)};
+    if (node->as<Scan>()) return {.is_single = !stages_.attach(node, Reading::kShare)};
     if (node->as<CteScan>()) return place_cte_scan(node);
     if (node->inputs.empty()) return Spread::single();
     if (node->as<With>()) return place_with(node, required, top);
     if (node->as<Aggregate>()) return place_aggregate(*node);
     if (node->as<UnionAll>()) return place_union(*node);
-    if (node->as<Repartition>()) {
-      rewrites::replace_by_input(node);
-      return place(node, required, top);
-    }
-
+    if (node->as<Repartition>()) return place_repartition(node, required);
+    if (node->as<Join>()) return place_join(*node, required);
     const ColumnList read = merged(required, columns_read(*node));
-    if (node->as<Join>()) return place_join(*node, read);
     if (node->as<Limit>()) return place_limit(*node, read);
     NodePtr& input = node->inputs[0];
     Spread spread = place(input, read, node->as<Map>() ? top : std::nullopt);
     if (const auto* window = node->as<Window>()) {
       return bring_together(input, spread, window->partition, read);
     }
-    if (sort == nullptr || spread.is_single) return spread;
+    const auto* sort = node->as<Sort>();
+    if (sort == nullptr || sort->per_partition || spread.is_single) return spread;
     if (top) {
       put_on_top(input, *sort, input->estimated_rows);
       keep_first(input, *top);
@@ -173,11 +182,11 @@ class Placer {
   Spread place_whole(NodePtr& root) {
     rewrites::visit_bottom_up(root, [&](NodePtr& node) {
       if (node->as<Scan>()) {
-        stages_.attach(node, /*is_whole=*/true);
+        stages_.attach(node, Reading::kWhole);
       } else if (auto* join = node->as<Join>()) {
         forget_distribution(*join);
       } else if (const auto* scan = node->as<CteScan>(); scan && ctes_.contains(scan->cte)) {
-        node = stages_.read(ctes_.at(scan->cte), /*is_whole=*/true, scan->columns);
+        node = stages_.read(ctes_.at(scan->cte), Reading::kWhole, scan->columns);
       }
     });
     return Spread::single();
@@ -194,8 +203,21 @@ class Placer {
   Spread place_cte_scan(NodePtr& node) {
     const CteScan& scan = *node->as<CteScan>();
     const StageId stage = ctes_.at(scan.cte);
-    node = stages_.read(stage, /*is_whole=*/false, scan.columns);
+    node = stages_.read(stage, Reading::kShare, scan.columns);
     return {.is_single = stages_[stage].tasks == 1};
+  }
+
+  // The tasks are the partitions, unless there is to be only one.
+  Spread place_repartition(NodePtr& node, const ColumnList& required) {
+    const Repartition wanted = *node->as<Repartition>();
+    rewrites::replace_by_input(node);
+    const bool by_keys = wanted.kind == Repartition::Kind::kHash && !wanted.keys.empty();
+    const ColumnList read = by_keys ? merged(required, wanted.keys) : required;
+    Spread spread = place(node, read);
+    if (wanted.partitions == 1U)
+      return spread.is_single ? spread : exchange(node, spread, {}, required);
+    if (!by_keys || spread.is_by(wanted.keys)) return spread;
+    return exchange(node, spread, wanted.keys, read);
   }
 
   Spread place_limit(Node& node, const ColumnList& required) {
@@ -245,7 +267,7 @@ class Placer {
       if (!spread.is_single) continue;
       // The first task gets these rows.
       const StageId stage = stages_.add(std::move(input), merged({}, sources), 1, nodes_);
-      input = stages_.read(stage, /*is_whole=*/false);
+      input = stages_.read(stage, Reading::kShare);
     }
     return {};
   }
@@ -254,31 +276,79 @@ class Placer {
     Join& join = *node.as<Join>();
     const std::optional<JoinMethod> method = wanted_method(join);
     forget_distribution(join);
-    const std::vector<Equality> equalities = equalities_of(node);
-    Side probe{node.inputs[0], required};
-    Side build{node.inputs[1], required};
-    probe.spread = place(probe.node, required);
+    Meeting meeting = prepare(node, required, method.has_value());
+    Side& probe = meeting.probe;
+    Side& build = meeting.build;
+    probe.spread = place(probe.node, meeting.required);
 
     // In one task any join can take all of its build side.
     const bool may_broadcast = probe.spread.is_single ||
                                (!preserves_right(join.type) && join.type != JoinType::kRightSemi);
-    if (!equalities.empty() && !(may_broadcast && prefers_broadcast(method, probe, build))) {
-      build.spread = place(build.node, required);
-      if (probe.spread.is_single && build.spread.is_single) return probe.spread;
-      add_keys(probe, equalities, &Equality::left);
-      add_keys(build, equalities, &Equality::right);
-      const bool may_filter = std::ranges::none_of(equalities, &Equality::nulls_equal);
-      return shuffle(join.type, probe, build, may_filter);
+    if (!probe.keys.empty() && !(may_broadcast && prefers_broadcast(method, meeting))) {
+      build.spread = place(build.node, meeting.required);
+      if (probe.spread.is_single && build.spread.is_single) return broadcast(meeting);
+      return shuffle(join.type, meeting);
     }
-    if (!may_broadcast) probe.spread = exchange(probe.node, probe.spread, {}, required);
-    if (!method && is_cheaper_to_repeat(build)) {
+    if (!may_broadcast) probe.spread = exchange(probe.node, probe.spread, {}, meeting.required);
+    if (!method && waiting_filters(meeting).empty() && is_cheaper_to_repeat(meeting)) {
       place_whole(build.node);
-    } else if (build.spread = place(build.node, required); !probe.spread.is_single) {
-      build.node = stages_.read(cut(build.node, build.spread, {}, required), /*is_whole=*/true);
-    } else if (!build.spread.is_single) {
-      exchange(build.node, build.spread, {}, required);
+      return probe.spread;
     }
-    return probe.spread;
+    build.spread = place(build.node, meeting.required);
+    return broadcast(meeting);
+  }
+
+  // Makes columns of the keys, which rows can be partitioned by. Unless the join's method is
+  // forced, a filter must be worth a stage.
+  Meeting prepare(Node& node, const ColumnList& required, bool is_forced) {
+    Meeting meeting{{node.inputs[0]}, {node.inputs[1]}};
+    const ColumnSet left = output_set(*node.inputs[0]);
+    const ColumnSet right = output_set(*node.inputs[1]);
+    std::vector<ExprPtr> others;
+    for (ExprPtr& conjunct : node.as<Join>()->conjuncts) {
+      const auto key = join_keys_.find(conjunct);
+      const std::optional<Equality> equality = split_equality(*conjunct, left);
+      if (key == join_keys_.end() || !equality) {
+        others.push_back(conjunct);
+        continue;
+      }
+      const ColumnId probe_key =
+          add_key(meeting.probe, physical::guarded_key(equality->left, others, left));
+      const ColumnId build_key =
+          add_key(meeting.build, physical::guarded_key(equality->right, others, right));
+      KeyFilter& filter = meeting.filters.emplace_back(build_key, key->second);
+      std::erase_if(filter.targets, [&](const FilterTarget& target) {
+        return !is_forced && target.saved_bytes * kSendByte < kStartStage;
+      });
+      conjunct = rewrites::make_condition(
+          conjunct->kind, {columns_.reference(probe_key), columns_.reference(build_key)});
+    }
+    meeting.required = merged(required, columns_read(node));
+    return meeting;
+  }
+
+  ColumnId add_key(Side& side, const ExprPtr& value) {
+    std::vector<Assignment> computed;
+    side.keys.push_back(rewrites::as_column(value, computed, columns_));
+    if (!computed.empty())
+      put_on_top(side.node, Map{std::move(computed)}, side.node->estimated_rows);
+    return side.keys.back();
+  }
+
+  // Those for scans in earlier stages. The join's own stage sends the others by itself.
+  std::vector<KeyFilter> waiting_filters(const Meeting& meeting) {
+    std::vector<KeyFilter> filters = meeting.filters;
+    for (KeyFilter& filter : filters) {
+      std::erase_if(filter.targets, [&](const FilterTarget& target) {
+        return !stages_.is_scanned(target.scanned);
+      });
+    }
+    std::erase_if(filters, [](const KeyFilter& filter) { return filter.targets.empty(); });
+    return filters;
+  }
+
+  void send(const KeyFilter& filter, StageId keys) {
+    for (const FilterTarget& target : filter.targets) stages_.filter_scan(target, keys, filter.key);
   }
 
   std::optional<JoinMethod> wanted_method(const Join& join) const {
@@ -294,20 +364,20 @@ class Placer {
     }
   }
 
-  bool prefers_broadcast(std::optional<JoinMethod> method, const Side& probe,
-                         const Side& build) const {
+  bool prefers_broadcast(std::optional<JoinMethod> method, const Meeting& meeting) const {
     if (method) return method == JoinMethod::kBroadcast || method == JoinMethod::kNestedLoop;
-    const double built = bytes_of(*build.node, build.required);
-    if (probe.spread.is_single) return built <= kFewBytes;
-    return built <= kMostBroadcastBytes &&
-           built * nodes_ < bytes_of(*probe.node, probe.required) + built + kFewBytes;
+    const double built = bytes_of(*meeting.build.node, meeting.required);
+    if (meeting.probe.spread.is_single) return built <= kFewBytes;
+    return built <= joins::kMostBroadcastBytes &&
+           built * nodes_ < bytes_of(*meeting.probe.node, meeting.required) + built + kFewBytes;
   }
 
   // Whether each task had better compute the build side for itself than wait for a broadcast.
-  bool is_cheaper_to_repeat(const Side& build) const {
-    if (rewrites::any_operator(*build.node, may_vary)) return false;
-    const double broadcast = kStartStage + bytes_of(*build.node, build.required) * kSendByte;
-    const double work = work_of(*build.node);
+  bool is_cheaper_to_repeat(const Meeting& meeting) const {
+    const Node& build = *meeting.build.node;
+    if (rewrites::any_operator(build, may_vary)) return false;
+    const double broadcast = kStartStage + bytes_of(build, meeting.required) * kSendByte;
+    const double work = work_of(build);
     return work < work / nodes_ + broadcast;
   }
 
@@ -322,17 +392,21 @@ class Placer {
     return work;
   }
 
-  void add_keys(Side& side, std::span<const Equality> equalities, ExprPtr Equality::* operand) {
-    std::vector<Assignment> computed;
-    for (const Equality& equality : equalities) {
-      side.keys.push_back(rewrites::as_column(equality.*operand, computed, columns_));
+  // Gives all of the build side to each task of the probe side.
+  Spread broadcast(Meeting& meeting) {
+    Side& build = meeting.build;
+    const std::vector<KeyFilter> filters = waiting_filters(meeting);
+    if (!meeting.probe.spread.is_single || !build.spread.is_single || !filters.empty()) {
+      const StageId stage = cut(build.node, build.spread, {}, meeting.required);
+      build.node = stages_.read(stage, Reading::kWhole);
+      for (const KeyFilter& filter : filters) send(filter, stage);
     }
-    side.required = merged(side.required, side.keys);
-    if (computed.empty()) return;
-    put_on_top(side.node, Map{std::move(computed)}, side.node->estimated_rows);
+    return meeting.probe.spread;
   }
 
-  Spread shuffle(JoinType type, Side& probe, Side& build, bool may_filter) {
+  Spread shuffle(JoinType type, Meeting& meeting) {
+    Side& probe = meeting.probe;
+    Side& build = meeting.build;
     // A side that is partitioned by some of the keys stays where it is.
     std::vector<size_t> used = probe.spread.positions_in(probe.keys);
     if (used.empty()) used = build.spread.positions_in(build.keys);
@@ -344,16 +418,16 @@ class Placer {
       build_keys.push_back(build.keys[key]);
     }
 
-    const bool moves_probe = !probe.spread.is_by(probe_keys);
-    const bool filters =
-        moves_probe && may_filter && !preserves_left(type) && pays_to_filter(probe, build);
-    if (filters || !build.spread.is_by(build_keys)) {
-      const StageId stage = cut(build.node, build.spread, build_keys, build.required);
-      build.node = stages_.read(stage, /*is_whole=*/false);
-      build.spread = Spread::by(build_keys);
-      if (filters) keep_matching_rows(probe, stage, build.keys);
+    if (!probe.spread.is_by(probe_keys)) {
+      probe.spread = exchange(probe.node, probe.spread, probe_keys, meeting.required);
     }
-    if (moves_probe) probe.spread = exchange(probe.node, probe.spread, probe_keys, probe.required);
+    const std::vector<KeyFilter> filters = waiting_filters(meeting);
+    if (!filters.empty() || !build.spread.is_by(build_keys)) {
+      const StageId stage = cut(build.node, build.spread, build_keys, meeting.required);
+      build.node = stages_.read(stage, Reading::kShare);
+      build.spread = Spread::by(build_keys);
+      for (const KeyFilter& filter : filters) send(filter, stages_.add_keys_of(stage, filter.key));
+    }
 
     if (type == JoinType::kFullOuter) return {};
     if (pads_left(type) || !returns_left(type)) return build.spread;
@@ -363,30 +437,6 @@ class Placer {
       }
     }
     return probe.spread;
-  }
-
-  bool pays_to_filter(const Side& probe, const Side& build) const {
-    // The build side then goes to the driver, and on to every task.
-    const double built = bytes_of(*build.node, build.required);
-    return settings_.allows(Optimization::kRuntimeFilters) && built <= kMostBroadcastBytes &&
-           built * (nodes_ + 1) < bytes_of(*probe.node, probe.required) &&
-           build.node->estimated_rows * kRowsWorthFiltering < probe.node->estimated_rows;
-  }
-
-  // A runtime filter across stages: a semi join with the broadcast keys of the build side.
-  void keep_matching_rows(Side& probe, StageId build, const Columns& build_keys) {
-    Join semi{.type = JoinType::kLeftSemi};
-    std::vector<ScanColumn> copies;
-    const Columns& outputs = stages_[build].outputs;
-    for (const auto& [own, other] : std::views::zip(probe.keys, build_keys)) {
-      const size_t index = std::ranges::find(outputs, other) - outputs.begin();
-      if (std::ranges::contains(copies, index, &ScanColumn::index)) continue;
-      copies.push_back({columns_.add({.type = columns_[other].type}), index});
-      semi.conjuncts.push_back(rewrites::make_condition(
-          ExprKind::kEqual, {columns_.reference(own), columns_.reference(copies.back().id)}));
-    }
-    put_on_top(probe.node, std::move(semi), probe.node->estimated_rows);
-    probe.node->inputs.push_back(stages_.read(build, /*is_whole=*/true, std::move(copies)));
   }
 
   // Puts rows with equal keys in one task.
@@ -400,7 +450,7 @@ class Placer {
   // Shuffles rows by the keys, or gathers them if there are none.
   Spread exchange(NodePtr& node, const Spread& spread, const Columns& keys,
                   const ColumnList& required) {
-    node = stages_.read(cut(node, spread, keys, required), /*is_whole=*/false);
+    node = stages_.read(cut(node, spread, keys, required), Reading::kShare);
     return keys.empty() ? Spread::single() : Spread::by(keys);
   }
 
@@ -427,19 +477,19 @@ class Placer {
   uint32_t nodes_;
   const Settings& settings_;
   bool saves_stages_;  // Where a distribution is forced, small inputs move as large ones do.
+  JoinKeys join_keys_;
   StageBuilder stages_;
   absl::flat_hash_map<CteId, StageId> ctes_;
 };
 
 }  // namespace
 
-StagedPlan cut_into_stages(Query& query, uint32_t nodes, const Settings& settings,
-                           IsFiles is_files) {
+StagedPlan cut_into_stages(Query& query, const Settings& settings, IsFiles is_files) {
   rewrites::visit_bottom_up(query.root, [](NodePtr& node) {
     if (rewrites::is_marker(*node)) rewrites::replace_by_input(node);
   });
   Columns outputs(std::from_range, std::views::transform(query.outputs, &OutputColumn::id));
-  return Placer(query.columns, nodes, settings, std::move(is_files))
+  return Placer(query, settings, std::move(is_files))
       .plan(std::move(query.root), std::move(outputs));
 }
 

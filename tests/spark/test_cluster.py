@@ -10,9 +10,11 @@ import threading
 import unittest
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import sqlc
 import sqlc.spark
+from sqlc.spark import _job, _results
 from sqlc.spark._session import session
 
 TABLES = {
@@ -22,7 +24,7 @@ TABLES = {
     "partsupp": """id DIV 4 ps_partkey, id % 100 ps_suppkey,
         CAST(id % 77 AS DECIMAL(15, 2)) ps_supplycost FROM range(8000)""",
     "orders": """id o_orderkey, date_add(DATE '1992-01-01', CAST(id % 2400 AS INT)) o_orderdate
-        FROM range(15000)""",
+        FROM range(45000)""",
     "lineitem": """id DIV 4 l_orderkey, id % 8000 DIV 4 l_partkey, id % 100 l_suppkey,
         CAST(id % 50 AS DECIMAL(15, 2)) l_quantity, CAST(id AS DECIMAL(15, 2)) l_extendedprice,
         CAST(id % 9 / 100 AS DECIMAL(15, 2)) l_discount FROM range(60000)""",
@@ -71,6 +73,7 @@ class ClusterTest(unittest.TestCase):
             sqlc.query(f"COPY (SELECT {query}) TO '{path}' (ROW_GROUP_SIZE 1000)")
         settings = {"spark.local.dir": cls.folder, "spark.task.maxFailures": 2}
         settings["spark.sql.warehouse.dir"] = cls.folder
+        settings["spark.shuffle.compress"] = False  # So that Spark's own counts can be compared.
         cls.spark = cls.enterClassContext(session("local-cluster[2,1,2048]", **settings))
 
     def connect(self, **settings):
@@ -94,20 +97,68 @@ class ClusterTest(unittest.TestCase):
     def test_a_hinted_tree_gives_the_local_answer(self):
         self.assert_local_answer(PROFIT)
 
+    def shuffled_bytes(self, job_group):
+        context = self.spark.sparkContext
+        context._jsc.sc().listenerBus().waitUntilEmpty()
+        tracker, store = context.statusTracker(), context._jsc.sc().statusStore()
+        jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup(job_group))
+        stages = {stage for job in jobs for stage in job.stageIds}
+        return sum(store.lastStageAttempt(stage).shuffleWriteBytes() for stage in stages)
+
     def test_tasks_exchange_what_explain_analyze_reports(self):
-        connection = self.connect(cluster_nodes=2, disabled_optimizations="runtime_filters")
+        connection = self.connect(cluster_nodes=2)
         plan = json.loads(connection.explain(PROFIT, style="json", analyze=True))["plan"]
-        modelled = sorted(
-            (each["actual"]["rows"], each["actual"]["bytes"])
-            for each in operators(plan)
-            if each["operator"] in ("Shuffle", "Broadcast")
+        counted = [(each["operator"].lower(), each["actual"]) for each in operators(plan)]
+        moved = [(k, a["rows"], a["bytes"]) for k, a in counted if k in ("shuffle", "broadcast")]
+        filters = [actual["filter_bytes"] for _, actual in counted if "filter_bytes" in actual]
+        self.assertEqual((len(moved), len(filters)), (8, 2))
+
+        self.spark.sparkContext.setJobGroup("measured", "")
+        exchanges = sqlc.spark.exchanges(self.spark, PROFIT, connection=connection)
+        self.assertCountEqual([e.bytes for e in exchanges if e.kind == "filter"], filters)
+        sent = [(e.kind, e.rows, e.bytes) for e in exchanges if e.kind in ("shuffle", "broadcast")]
+        self.assertCountEqual(sent, moved)
+        # Spark also moves each block's header, which is most of a block of few rows.
+        framing = self.shuffled_bytes("measured") - sum(b for k, _, b in moved if k == "shuffle")
+        self.assertTrue(0 < framing < 7 * 4 * 1024, framing)
+
+    def test_explain_shows_what_the_stages_exchanged(self):
+        query = """SELECT /*+ leading(lineitem broadcast part) */ p_name
+            FROM lineitem JOIN part ON l_partkey = p_partkey WHERE p_partkey < ?"""
+        text = sqlc.spark.explain(
+            self.spark, query, [10], analyze=True, connection=self.connect(cluster_nodes=3)
         )
-        exchanges = sqlc.spark.exchanges(self.spark, PROFIT, connection=connection, tasks=2)
-        sent = sorted((each.rows, each.bytes) for each in exchanges if each.kind != "gather")
-        self.assertEqual([rows for rows, _ in sent], [rows for rows, _ in modelled])
-        # The model pads its rows, and gives each NULL flag a byte. Blocks have headers instead.
-        share = sum(size for _, size in sent) / sum(size for _, size in modelled)
-        self.assertTrue(0.8 < share <= 1, share)
+        size = 3 * (10 * (8 + 4) + 2 * len("green") + 8 * len("red"))
+        self.assertIn(f"in 3 tasks\n  broadcast to stage 2  ·  10 rows, {size} bytes\n", text)
+        self.assertIn("Returned 320 rows in", text)
+
+    def job(self, query, **settings):
+        return _job.Job(
+            self.spark, sqlc.spark._plan(self.spark, query, None, self.connect(**settings), 2, {})
+        )
+
+    def test_a_result_reaches_the_driver_in_order_and_in_pieces(self):
+        query = "SELECT l_orderkey, repeat('x', 99) FROM lineitem ORDER BY 1 DESC"
+        pieces = []
+        with mock.patch.object(_results, "_PIECE_BYTES", 2 << 20):
+            job = self.job(query, join_distribution="shuffle")
+            with mock.patch.object(
+                _results._blocks, "unpack", wraps=_results._blocks.unpack
+            ) as unpack:
+                _results.print_to(job, "csv", pieces.append)
+        self.assertGreater(unpack.call_count, 2)
+        lines = b"".join(pieces).decode().splitlines()[1:]
+        self.assertEqual(lines, [f"{n // 4},{'x' * 99}" for n in reversed(range(60000))])
+
+    def test_what_proves_too_large_for_the_driver_runs_in_a_task(self):
+        for query in (
+            "SELECT * FROM part ORDER BY p_partkey DESC",  # In its input.
+            "SELECT lpad(id, 999, '*') FROM range(99) ORDER BY id",  # In its output.
+        ):
+            self.assertIsNotNone(self.job(query).small_result())
+            with mock.patch.object(_job, "_MOST_BYTES_ON_DRIVER", 10000):
+                self.assertIsNone(self.job(query).small_result())
+                self.assert_local_answer(query)
 
     def test_a_large_result_stays_on_the_executors(self):
         self.assert_local_answer(

@@ -23,16 +23,26 @@ def run(*arguments, **variables):
 
 class CommandTest(unittest.TestCase):
     def test_a_script_prints_what_it_does_on_one_machine(self):
-        script = """CREATE VIEW v AS SELECT * FROM orders WHERE amount > 10;
+        script = """CREATE VIEW v AS SELECT * FROM orders WHERE amount > 10; SELECT :day + 1 next;
+            CREATE TABLE m AS SELECT :least + 1 n; SELECT * FROM v, m WHERE amount > :least LIMIT 0;
+            SELECT count(*) FROM v WHERE amount > :least; SELECT amount FROM v WHERE amount < 0;
             SELECT /*+ BROADCAST(nobody) */ count(*) n, sum(amount) n FROM v; DESCRIBE v;
             SELECT 1 DIV (count(*) - count(*)) FROM v"""
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         arguments = ["-c", script, "--format", "csv", "-o", folder / "none.csv"]
+        arguments += ["--param", "least=20", "--param", "day=7"]
         status, output, messages = run("--spark", "local[2]", *arguments)
         self.assertEqual((status, output, messages), run(*arguments))
         self.assertEqual(status, 1)
         self.assertIn("n,n\n", output)
         self.assertEqual(os.listdir(folder), [])
+
+    def test_explain_shows_the_stages(self):
+        options = ["--spark", "local", "--set", "cluster_nodes=3", "--data", DATA, "-c"]
+        query = "SELECT count(*) FROM orders"
+        shown = subprocess.check_output([COMMAND, "explain", *options, query], text=True)
+        self.assertTrue(shown.startswith("Stage 1, in 3 tasks\n  gather to stage 2\n"), shown)
+        self.assertIn("Stage 2, on the driver", shown)
 
     def test_an_interrupt_ends_the_job_and_leaves_nothing(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -47,13 +47,17 @@ void api::rethrow_as_error() {
   }
 }
 
+void api::call_shielded(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (...) {
+    throw CallersException{std::current_exception()};  // NOLINT(hicpp-exception-baseclass)
+  }
+}
+
 TextSink api::shielded(TextSink sink) {
   return [sink = std::move(sink)](std::string_view text) {
-    try {
-      if (sink) sink(text);
-    } catch (...) {
-      throw CallersException{std::current_exception()};  // NOLINT(hicpp-exception-baseclass)
-    }
+    if (sink) call_shielded([&] { sink(text); });
   };
 }
 

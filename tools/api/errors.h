@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -21,7 +22,8 @@ decltype(auto) translating(const auto& call) {
   }
 }
 
-// What the sink throws then passes through the engine unchanged.
+// What the caller's code throws then passes through the engine unchanged.
+void call_shielded(const std::function<void()>& call);
 TextSink shielded(TextSink sink);
 
 template <typename T>

@@ -90,6 +90,7 @@ class CommandLine {
                arguments_.explain.style);
     explain.add_flag("--analyze", arguments_.explain.analyze, "Run it, and show rows and times");
     add_output_option(explain, "Write the plan to a file");
+    add_spark_option(explain, "Show the stages that run on that Spark cluster");
 
     add_compile_command();
     add_tune_command();
@@ -248,11 +249,14 @@ class CommandLine {
   void add_run_options(CLI::App& app) {
     add_choice(app, "--format", "How results print", words_of(Vocabulary::kPrintFormats), format_);
     add_output_option(app, "Write the last result to a file, in the format of its extension");
-    add_option(app, "--spark", "MASTER", "Run the queries on that Spark cluster",
-               [this](const std::string& master) {
-                 if (master.empty()) throw CLI::ValidationError("--spark", "the master is empty");
-                 arguments_.spark_master = master;
-               });
+    add_spark_option(app, "Run the queries on that Spark cluster");
+  }
+
+  void add_spark_option(CLI::App& app, const char* help) {
+    add_option(app, "--spark", "MASTER", help, [this](const std::string& master) {
+      if (master.empty()) throw CLI::ValidationError("--spark", "the master is empty");
+      arguments_.spark_master = master;
+    });
   }
 
   void add_output_option(CLI::App& app, const char* help) {
@@ -293,8 +297,8 @@ class CommandLine {
     refuse_to_replace_script();
     if (format_) arguments_.print.format = *format_;
     const bool on_spark = !arguments_.spark_master.empty();
-    if (on_spark && arguments_.action != Action::kRun) {
-      throw CLI::ValidationError("--spark", "it is for 'sqlc run'");
+    if (on_spark && arguments_.action != Action::kRun && arguments_.action != Action::kExplain) {
+      throw CLI::ValidationError("--spark", "it is for 'sqlc run' and 'sqlc explain'");
     }
     // Spark's tasks write a folder of Parquet files.
     if (on_spark && arguments_.output_path.ends_with('/') && !format_) return;

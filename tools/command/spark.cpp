@@ -28,6 +28,12 @@ std::string request_of(const Arguments& arguments) {
   };
   add(arguments.spark_master, arguments.database, arguments.print.format, arguments.output_path,
       arguments.output_format, arguments.timing ? "timing" : "");
+  if (arguments.action == Action::kExplain) {
+    add("explain", arguments.explain.style, arguments.explain.analyze ? "analyze" : "");
+  }
+  for (const auto& [name, value] : arguments.parameters.named) {
+    add("param", name, std::get<Untyped>(value).text);
+  }
   for (const auto& [name, value] : arguments.settings) add("set", name, value);
   for (const std::string& data : arguments.data) add("data", data);
   for (const ScriptArgument& script : arguments.scripts) {
@@ -62,9 +68,6 @@ runpy.run_module("sqlc.spark", run_name="__main__"))";
 }  // namespace
 
 void run_on_spark(const Arguments& arguments) {
-  if (!arguments.parameters.named.empty()) {
-    throw Error(Error::Kind::kUnsupported, "--param does not work with --spark");
-  }
   const std::string request = request_of(arguments);
   const int descriptor = memfd_create("request", 0);
   if (descriptor < 0 ||

@@ -1,10 +1,12 @@
 #include "tools/distributed/exchange.h"
 
 #include <cstring>
+#include <ranges>
 #include <string>
 #include <utility>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/execution/exchanged_bytes.h"
 #include "runtime/interchange/arrow_table.h"
 #include "runtime/storage/arrays.h"
 #include "runtime/types/partition_hash.h"
@@ -22,6 +24,14 @@ Type wire_type(Type type) {
     if (integer.width() == type.width()) return integer;
   }
   return Type::decimal(kMaxDecimalDigits, 0);
+}
+
+Schema wire_schema(const Schema& schema) {
+  Schema wire;
+  for (const Field& field : schema) {
+    wire.push_back({std::to_string(wire.size()), wire_type(field.type)});
+  }
+  return wire;
 }
 
 class NoRows final : public TableStream {
@@ -72,14 +82,6 @@ struct Selection {
 
 }  // namespace
 
-Schema wire_schema(const Schema& schema) {
-  Schema wire;
-  for (const Field& field : schema) {
-    wire.push_back({std::to_string(wire.size()), wire_type(field.type)});
-  }
-  return wire;
-}
-
 std::shared_ptr<const StreamedTable> receive(const Schema& schema, ArrowArrayStream* stream) {
   std::shared_ptr<const StreamedTable> wire;
   if (stream != nullptr) wire = keep_arrow_stream(*stream);
@@ -90,10 +92,26 @@ std::shared_ptr<const StreamedTable> receive(const Schema& schema, ArrowArrayStr
   return std::make_shared<ReceivedTable>(schema, std::move(wire));
 }
 
-Sender::Sender(const Schema& schema, std::vector<size_t> keys, uint32_t partitions, uint32_t fixed)
-    : schema_(wire_schema(schema)), keys_(std::move(keys)), fixed_(fixed), rows_(partitions) {
-  while (partitions_.size() < partitions) {
+Sender::Sender(const Schema& schema, Options options)
+    : schema_(wire_schema(schema)), options_(std::move(options)), rows_(options_.partitions) {
+  while (partitions_.size() < options_.partitions) {
     partitions_.push_back(std::make_unique<ArrowCollector>(schema_, 1));
+  }
+}
+
+void Sender::count_bytes(const Batch& batch) {
+  uint64_t text_bytes = 0;
+  for (const auto& [field, column] : std::views::zip(schema_, batch.columns)) {
+    if (!field.type.is_text()) continue;
+    for (const Text& text : std::span(static_cast<const Text*>(column.values), batch.rows)) {
+      text_bytes += text.view().size();
+    }
+  }
+  bytes_ += static_cast<uint64_t>(exchanged_bytes(std::views::transform(schema_, &Field::type),
+                                                  static_cast<double>(batch.rows),
+                                                  static_cast<double>(text_bytes)));
+  if (options_.most_bytes && bytes_ > *options_.most_bytes) {
+    throw Overflow();  // NOLINT(hicpp-exception-baseclass): it is no failure.
   }
 }
 
@@ -101,7 +119,7 @@ void Sender::assign_rows(const Batch& batch) {
   for (std::vector<uint32_t>& rows : rows_) rows.clear();
   for (uint32_t row = 0; row < batch.rows; ++row) {
     uint64_t hash = 0;
-    for (const size_t key : keys_) {
+    for (const size_t key : options_.keys) {
       const Type type = schema_[key].type;
       hash = add_key_word(hash, key_word(type.storage(), batch.columns[key].at(type, row)));
     }
@@ -110,7 +128,8 @@ void Sender::assign_rows(const Batch& batch) {
 }
 
 void Sender::consume(BatchPosition position, const Batch& batch, uint32_t worker) {
-  if (keys_.empty()) return partitions_[fixed_]->consume(position, batch, worker);
+  count_bytes(batch);
+  if (options_.keys.empty()) return partitions_[options_.fixed]->consume(position, batch, worker);
   assign_rows(batch);
   for (size_t partition = 0; partition < rows_.size(); ++partition) {
     const std::vector<uint32_t>& rows = rows_[partition];
@@ -126,11 +145,11 @@ void Sender::consume(BatchPosition position, const Batch& batch, uint32_t worker
   }
 }
 
-std::vector<ArrowResult> Sender::finish() {
-  std::vector<ArrowResult> results;
-  results.reserve(partitions_.size());
-  for (const auto& partition : partitions_) results.push_back({schema_, partition->finish()});
-  return results;
+Sent Sender::finish() {
+  Sent sent{.bytes = bytes_};
+  for (const auto& partition : partitions_)
+    sent.partitions.push_back({schema_, partition->finish()});
+  return sent;
 }
 
 }  // namespace sqlc::distributed

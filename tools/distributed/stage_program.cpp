@@ -7,7 +7,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/database/record.h"
 #include "runtime/execution/stable_sorts.h"
-#include "tools/distributed/exchange.h"
+#include "runtime/functions/random_bits.h"
 #include "tools/distributed/file_share.h"
 
 namespace sqlc::distributed {
@@ -19,7 +19,8 @@ void transfer(Record& record, StageProgram::Files& files) {
 
 template <typename Record>
 void transfer(Record& record, StageProgram& program) {
-  record(program.query, program.files, program.keys, program.tasks, program.partitions);
+  record(program.query, program.files, program.keys, program.tasks, program.partitions,
+         program.seed);
 }
 
 namespace {
@@ -45,8 +46,8 @@ std::string encode(StageProgram program) {
 LoadedStage::LoadedStage(std::string_view bytes)
     : program_(decode(bytes)), query_(program_.query) {}
 
-std::vector<ArrowResult> LoadedStage::run(uint32_t task,
-                                          std::span<ArrowArrayStream* const> received) const {
+std::optional<Sent> LoadedStage::run(uint32_t task, std::span<ArrowArrayStream* const> received,
+                                     std::optional<uint64_t> most_bytes) const {
   const std::vector<CompiledQuery::Input>& inputs = query_.compiled.inputs;
   if (task >= program_.tasks || received.size() + program_.files.size() != inputs.size()) {
     throw Diagnostic(ErrorKind::kBind, {}, "the stage has no task {} with {} inputs", task,
@@ -54,7 +55,10 @@ std::vector<ArrowResult> LoadedStage::run(uint32_t task,
   }
   QueryCall call(query_);
   call.settings().threads = 1;
-  const StableSorts repeatable;
+  const StableSorts sorts;
+  std::vector<uint64_t> seed = program_.seed;
+  seed.push_back(task);
+  const RepeatableDraws draws(seed);
   Activity activity;
   const Activity::Scope scope(activity);
   auto stream = received.begin();
@@ -68,19 +72,27 @@ std::vector<ArrowResult> LoadedStage::run(uint32_t task,
       call.give_table(input, receive(input.schema, *stream++));
     }
   }
-  Sender sender(result(), program_.keys, program_.partitions, task % program_.partitions);
-  call.run(sender, activity);
+  Sender sender(result(),
+                {program_.keys, program_.partitions, task % program_.partitions, most_bytes});
+  try {
+    call.run(sender, activity);
+  } catch (const Sender::Overflow&) {
+    return std::nullopt;
+  }
   return sender.finish();
 }
 
-void LoadedStage::replay(ArrowArrayStream* sent, BatchSink& sink) const {
-  const std::shared_ptr<const StreamedTable> table = receive(result(), sent);
-  const auto rows =
-      table->open({std::from_range, std::views::iota(size_t{0}, result().size())}, {});
+void LoadedStage::replay(const std::function<ArrowArrayStream*()>& next_piece,
+                         BatchSink& sink) const {
   uint64_t index = 0;
-  while (const std::unique_ptr<PartReader> part = rows->next_part()) {
-    while (const std::optional<Batch> batch = part->next(Settings::kMaxMorselRows)) {
-      sink.consume({0, index++}, *batch, 0);
+  while (ArrowArrayStream* piece = next_piece()) {
+    const std::shared_ptr<const StreamedTable> table = receive(result(), piece);
+    const auto rows =
+        table->open({std::from_range, std::views::iota(size_t{0}, result().size())}, {});
+    while (const std::unique_ptr<PartReader> part = rows->next_part()) {
+      while (const std::optional<Batch> batch = part->next(Settings::kMaxMorselRows)) {
+        sink.consume({0, index++}, *batch, 0);
+      }
     }
   }
 }

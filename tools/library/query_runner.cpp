@@ -182,6 +182,13 @@ void QueryRunner::warn(const std::string& message, Span span) const {
   warn_(Diagnostic(ErrorKind::kBind, span, "{}", message).render_as_warning());
 }
 
+void QueryRunner::warn_of_unused(const HintLog& log) const {
+  for (const HintLogEntry& hint : log) {
+    if (hint.status == HintStatus::kUsed) continue;
+    warn(fmt::format("hint {} is not used: {}", hint.text, hint.reason), hint.span);
+  }
+}
+
 PlannedQuery QueryRunner::plan(logical::Query query, const Settings& settings, PlanFor data) {
   const Stopwatch stopwatch(timing_.plan);
   PlannedQuery planned = optimize(std::move(query), settings, data);
@@ -192,10 +199,7 @@ PlannedQuery QueryRunner::plan(logical::Query query, const Settings& settings, P
 PlannedQuery QueryRunner::plan_and_warn(logical::Query query, const Settings& settings,
                                         PlanFor data) {
   PlannedQuery planned = plan(std::move(query), settings, data);
-  for (const HintLogEntry& hint : planned.hint_log) {
-    if (hint.status == HintStatus::kUsed) continue;
-    warn(fmt::format("hint {} is not used: {}", hint.text, hint.reason), hint.span);
-  }
+  warn_of_unused(planned.hint_log);
   return planned;
 }
 

@@ -63,6 +63,7 @@ class QueryRunner {
   Profile measure(const PlannedQuery& query, bool count_rows, std::optional<Result>* rows);
 
   void warn(const std::string& message, Span span) const;
+  void warn_of_unused(const HintLog& log) const;
   Timing& timing() { return timing_; }
   // By the writes since the statement began, if any of them counts its rows.
   std::optional<uint64_t> changed_rows() const { return changed_rows_; }

@@ -108,9 +108,10 @@ class SQLC_API Connection {
   // Reviews all of a script, and runs none of it.
   Advice advise(const Script& script, const std::vector<std::string>& ignored_rules = {});
 
-  // Compiles one query for a cluster that runs this many tasks a stage. The last stage gives the
-  // result. For any other SQL it does nothing, and returns no stages.
-  std::vector<Stage> distribute(const Sql& sql, uint32_t tasks, const Parameters& parameters = {});
+  // Compiles one query, or the query of an EXPLAIN, for a cluster. For any other SQL it does
+  // nothing, and returns no stages.
+  StagedQuery distribute(const Script& script, const StageOptions& options,
+                         const Parameters& parameters = {});
 
   // The names of tables and views, as a statement in the default database would spell them.
   std::vector<std::string> tables();

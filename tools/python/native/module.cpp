@@ -246,13 +246,21 @@ void define_cluster_calls(nb::class_<PythonConnection>& type) {
   using Self = PythonConnection;
   type.def(
           "distribute",
-          [](Self& self, const Sql& sql, uint32_t tasks, nb::handle values) {
+          [](Self& self, const std::vector<Sql>& parts, std::optional<uint32_t> tasks,
+             uint32_t default_tasks, const std::optional<ExplainOptions>& explain,
+             nb::handle values) {
             const Parameters parameters = parameters_of(values);
-            return self.run([&] { return self.connection.distribute(sql, tasks, parameters); });
+            Script script;
+            script.parts = parts;
+            return self.run([&] {
+              return self.connection.distribute(script, {tasks, default_tasks, explain},
+                                                parameters);
+            });
           },
-          "sql"_a, "tasks"_a, "values"_a.none())
-      .def("run_here", [](Self& self, const Sql& sql) {
-        return self.run([&] { return self.connection.execute(sql); });
+          "script"_a, "tasks"_a.none(), "default_tasks"_a, "explain"_a.none(), "values"_a.none())
+      .def("run_here", [](Self& self, const Sql& sql, const nb::dict& values) {
+        const Parameters parameters = parameters_of(values);
+        return self.run([&] { return self.connection.execute(sql, parameters); });
       });
 }
 

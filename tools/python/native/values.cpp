@@ -62,6 +62,7 @@ Datum datum_of(nb::handle value) {
   if (nb::isinstance(value, decimal)) return Numeric{text_of(nb::str(value))};
   if (nb::isinstance(value, from_values_module("Months")))
     return months(nb::cast<int64_t>(value.attr("months")));
+  if (nb::isinstance<Untyped>(value)) return nb::cast<Untyped>(value);
   return datum_of(from_values_module("simplify")(value));
 }
 

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, overload
 
 def version() -> str: ...
@@ -21,20 +21,39 @@ class Statement: ...
 class Sql:
     def __init__(self, text: str, file: str, line: int, column: int, /) -> None: ...
 
+class Untyped:
+    def __init__(self, text: str, /) -> None: ...
+
+class ExplainOptions:
+    style: str
+    analyze: bool
+    def __init__(self, style: str, analyze: bool, /) -> None: ...
+
+class Sent:
+    partitions: list[Rows]
+    bytes: int
+
 class Stage:
     program: bytes
-    inputs: list[tuple[int, bool]]
-    rows: Rows
+    given: Sent
+    plan: bytes
+    inputs: list[tuple[int, str]]
     tasks: int
-    partitions: int
     on_driver: bool
-    is_collected: bool
+    is_broadcast: bool
+
+class StagedQuery:
+    stages: list[Stage]
+    explain: ExplainOptions | None
 
 class StageRunner:
     def __init__(self, program: bytes, /) -> None: ...
-    def run(self, task: int, streams: list[object], /) -> list[Rows]: ...
-    def assemble(self, stream: object, /) -> Rows: ...
-    def write(self, stream: object, path: str, format: str, /) -> str: ...
+    def run(self, task: int, streams: list[object], most_bytes: int | None, /) -> Sent | None: ...
+    def assemble(self, pieces: Iterable[object], /) -> Rows: ...
+    def print(
+        self, pieces: Iterable[object], format: str, sink: Callable[[bytes], None], /
+    ) -> None: ...
+    def write(self, pieces: Iterable[object], path: str, format: str, /) -> str: ...
 
 class Database:
     @overload
@@ -58,5 +77,12 @@ class Connection:
     def inspect(self, sql: str, values: object) -> str: ...
     def tune(self, sql: str, values: object, engine: str, seconds: float) -> tuple[str, str]: ...
     def advise(self, sql: str, /) -> tuple[str, str]: ...
-    def distribute(self, sql: Sql, tasks: int, values: object) -> list[Stage]: ...
-    def run_here(self, sql: Sql, /) -> Rows: ...
+    def distribute(
+        self,
+        script: list[Sql],
+        tasks: int | None,
+        default_tasks: int,
+        explain: ExplainOptions | None,
+        values: object,
+    ) -> StagedQuery: ...
+    def run_here(self, sql: Sql, values: dict[str, Untyped], /) -> Rows: ...

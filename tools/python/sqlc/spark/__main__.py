@@ -1,6 +1,7 @@
-"""What `sqlc run --spark` becomes. tools/command/spark.cpp writes its request."""
+"""What the command becomes with `--spark`. tools/command/spark.cpp writes its request."""
 
 import logging
+import os
 import signal
 import sys
 import threading
@@ -10,11 +11,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import pyarrow
 from pyspark.sql import SparkSession
 
 import sqlc
 from sqlc import _native
-from sqlc.spark import _failures, _session
+from sqlc.spark import _explain, _failures, _results, _session
 from sqlc.spark._job import Job
 
 
@@ -50,10 +52,18 @@ class _Command:
         self._format, self._path, self._file_format = next(words), next(words), next(words)
         self._timing = bool(next(words))
         self._connection = sqlc.connect(database or None)._open().native
-        self._has_printed = False
+        self._explain: _native.ExplainOptions | None = None  # For `sqlc explain`.
+        self._parameters: dict[str, _native.Untyped] = {}
         self._statements = []
+        self._has_printed = False
+        self._gap = b""
         for word in words:
-            if word == "set":
+            if word == "explain":
+                self._explain = _native.ExplainOptions(next(words), bool(next(words)))
+            elif word == "param":
+                name = next(words)
+                self._parameters[name] = _native.Untyped(next(words))
+            elif word == "set":
                 self._connection.set(next(words), next(words))
             elif word == "data":
                 self._connection.add_data(next(words))
@@ -62,40 +72,68 @@ class _Command:
                 self._statements.append(_native.Sql(text, file, int(next(words)), int(next(words))))
 
     def run(self, spark: SparkSession) -> None:
+        if self._explain:
+            self._run_timed(spark, self._statements, self._path)
+            return
         if self._path and not self._statements:
             raise _failures.failure("io", f"there is no result to write to '{self._path}'")
         for statement in self._statements:
-            start = time.perf_counter()
-            writes = self._path and statement is self._statements[-1]
-            tasks = spark.sparkContext.defaultParallelism
-            stages = self._connection.distribute(statement, tasks, None)
-            planned = time.perf_counter()
-            if writes and not stages:
-                message = "with --spark and -o, the last statement must be a query"
-                raise _failures.failure("unsupported", message)
-            if not stages:
-                self._print(self._connection.run_here(statement))
-            elif writes:
-                self._write(Job(spark, stages))
-            else:
-                self._print(Job(spark, stages).gather())
-            if self._timing:
-                before, after = 1000 * (planned - start), 1000 * (time.perf_counter() - planned)
-                print(f"plan and compile {before:.2f} ms, execute {after:.2f} ms", file=sys.stderr)
+            is_last = statement is self._statements[-1]
+            self._run_timed(spark, [statement], self._path if is_last else "")
 
-    def _write(self, job: Job) -> None:
-        if not self._file_format:
-            job.write_folder(Path(self._path).absolute())
-        elif warning := job.write_file(self._path, self._file_format):
+    def _run_timed(self, spark: SparkSession, script: list[_native.Sql], path: str) -> None:
+        start = time.perf_counter()
+        tasks = spark.sparkContext.defaultParallelism
+        staged = self._connection.distribute(script, None, tasks, self._explain, self._parameters)
+        planned = time.perf_counter()
+        # Markdown would take two tables that touch for one.
+        self._gap = b"\n" if self._has_printed and self._format == "markdown" else b""
+        if self._explain:
+            self._show(_explain.explain(spark, staged.stages, self._explain), path)
+        elif staged.stages and not staged.explain:
+            self._deliver(Job(spark, staged.stages), path)
+        elif path:
+            message = "with --spark and -o, the last statement must be a query"
+            raise _failures.failure("unsupported", message)
+        elif staged.explain:
+            lines = _explain.explain(spark, staged.stages, staged.explain).split("\n")[:-1]
+            plan = sqlc.connect().register("plan", pyarrow.table({"plan": lines}))._open().native
+            self._print_rows(plan.execute(plan.prepare("SELECT * FROM plan"), None))
+        else:
+            self._print_rows(self._connection.run_here(script[0], self._parameters))
+        if self._timing:
+            before, after = 1000 * (planned - start), 1000 * (time.perf_counter() - planned)
+            print(f"plan and compile {before:.2f} ms, execute {after:.2f} ms", file=sys.stderr)
+
+    def _show(self, text: str, path: str) -> None:
+        if path:
+            _native.replace_file(path, text)
+        else:
+            self._print(text.encode())
+
+    def _deliver(self, job: Job, path: str) -> None:
+        if not path:
+            _results.print_to(job, self._format, self._print)
+        elif not self._file_format:
+            _results.write_folder(job, Path(path).absolute())
+        elif warning := _results.write_file(job, path, self._file_format):
             print(f"warning: {warning}", file=sys.stderr)
 
-    def _print(self, rows: _native.Rows) -> None:
-        if not rows.has_columns():
-            return
-        gap = "\n" if self._has_printed and self._format == "markdown" else ""
-        sys.stdout.buffer.write((gap + rows.to_string(self._format, 0, 0)).encode())
-        sys.stdout.buffer.flush()
-        self._has_printed = True
+    def _print_rows(self, rows: _native.Rows) -> None:
+        if rows.has_columns():
+            self._print(rows.to_string(self._format, 0, 0).encode())
+
+    def _print(self, text: bytes) -> None:
+        try:
+            sys.stdout.buffer.write(self._gap + text)
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            # Python would try again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise _failures.failure("io", f"cannot write '<stdout>': {error.strerror}") from None
+        self._gap, self._has_printed = b"", True
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
 """Rows as Spark carries them: blocks of Arrow IPC bytes, which it never looks into."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow
@@ -23,20 +24,46 @@ class Block(NamedTuple):
     data: bytes  # Empty in a block that only wakes the partition's task.
 
 
+# All that a task sends if it has more bytes than it may.
+OVERFLOW = Block(-1, -1, -1, -1, b"")
+
+
+@dataclass(frozen=True)
+class Amount:
+    rows: int
+    bytes: int
+
+    @staticmethod
+    def of(sent: _native.Sent) -> "Amount":
+        return Amount(sum(map(len, sent.partitions)), sent.bytes)
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.rows + other.rows, self.bytes + other.bytes)
+
+
+def totals(stages: list[_native.Stage], by_task: dict[tuple[int, int], Amount]) -> list[Amount]:
+    """What each stage has sent."""
+    amounts = [Amount.of(stage.given) for stage in stages]
+    for (stage, _), amount in by_task.items():
+        amounts[stage] += amount
+    return amounts
+
+
 def batches_of(rows: _native.Rows) -> pyarrow.RecordBatchReader:
     return pyarrow.RecordBatchReader._import_from_c_capsule(rows.stream())
 
 
-def pack(rows: _native.Rows, partition: int, stage: int, sender: int) -> Iterator[Block]:
+def pack(sent: _native.Sent, stage: int, sender: int) -> Iterator[Block]:
     """The first task sends every partition a block, since a task without rows may have work too."""
-    if sender == 0:
-        yield Block(partition, stage, sender, -1, b"")
-    for number, batches in enumerate(_bundles(batches_of(rows))):
-        sink = pyarrow.BufferOutputStream()
-        with pyarrow.ipc.new_stream(sink, batches[0].schema) as writer:
-            for batch in batches:
-                writer.write_batch(batch)
-        yield Block(partition, stage, sender, number, sink.getvalue().to_pybytes())
+    for partition, rows in enumerate(sent.partitions):
+        if sender == 0:
+            yield Block(partition, stage, sender, -1, b"")
+        for number, batches in enumerate(_bundles(batches_of(rows))):
+            sink = pyarrow.BufferOutputStream()
+            with pyarrow.ipc.new_stream(sink, batches[0].schema) as writer:
+                for batch in batches:
+                    writer.write_batch(batch)
+            yield Block(partition, stage, sender, number, sink.getvalue().to_pybytes())
 
 
 def _bundles(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[list[pyarrow.RecordBatch]]:

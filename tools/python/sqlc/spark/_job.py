@@ -4,38 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import os
-import shutil
-import uuid
-import weakref
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pyarrow
 from pyspark import AccumulatorParam, StorageLevel
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from sqlc import _native
 from sqlc.spark import _blocks, _failures, _tasks
-from sqlc.spark._blocks import Block
+from sqlc.spark._blocks import Amount, Block
 
 if TYPE_CHECKING:
-    from pyspark import Broadcast
+    from pyspark import Accumulator, Broadcast
     from pyspark.sql import DataFrame, SparkSession
 
 _MOST_BYTES_IN_CLOSURE = 1 << 18
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """What the tasks of one stage have sent."""
-
-    kind: str  # "shuffle", "broadcast" or "gather"
-    rows: int
-    bytes: int  # A broadcast counts once for each task that reads it.
+_MOST_BYTES_ON_DRIVER = 128 << 20  # Of one stage that is not broadcast.
 
 
 class _Merge(AccumulatorParam):  # type: ignore[misc]
@@ -50,164 +34,109 @@ class Job:
     """One run of a query. Shuffles chain into one Spark job, and each broadcast takes another."""
 
     def __init__(self, spark: SparkSession, stages: list[_native.Stage]) -> None:
-        self._spark = spark
+        self.spark = spark
+        self.program = stages[-1].program  # That of the result.
         self._stages = stages
-        self._last = len(stages) - 1
-        self._runner = _native.StageRunner(stages[-1].program)
         self._readers = Counter(s for stage in stages for s in {s for s, _ in stage.inputs})
-        self._collected: dict[int, list[Block]] = {}
+        self._read_on_driver = {s for stage in stages if stage.on_driver for s, _ in stage.inputs}
+        self._held: dict[int, list[Block] | None] = {}
         self._frames: dict[int, DataFrame] = {}
         self._broadcasts: dict[int, Broadcast[list[Block]]] = {}
-        self._sent: Any = None
-
-    def gather(self) -> _native.Rows:
-        with self._running():
-            return self._runner.assemble(_blocks.unpack(self._collect(self._last)))
-
-    def write_file(self, path: str, format: str) -> str:
-        with self._running():
-            return self._runner.write(_blocks.unpack(self._collect(self._last)), path, format)
-
-    def write_folder(self, folder: Path) -> None:
-        if os.path.lexists(folder):
-            raise _failures.failure("io", f"{folder}: it exists already")
-        draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
-        try:
-            draft.mkdir()
-            self._write_parts(draft)
-            draft.rename(folder)
-        except OSError as error:
-            raise _failures.failure("io", f"cannot write '{folder}': {error.strerror}") from None
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-
-    def _write_parts(self, folder: Path) -> None:
-        stage = self._stages[-1]
-        if stage.on_driver:
-            self.write_file(str(folder / _tasks.file_name(0)), "")
-            return
-        with self._running():
-            write = functools.partial(_tasks.write, stage.program, str(folder))
-            senders = self._frame(self._last).mapInArrow(write, "sender int").collect()
-        # A task that was killed may have left a draft of its own.
-        for name in set(os.listdir(folder)) - {_tasks.file_name(row.sender) for row in senders}:
-            (folder / name).unlink()
-
-    def to_frame(self) -> DataFrame:
-        """Runs the query now, to report its errors, and leaves its blocks on the executors."""
-        empty = self._runner.assemble(None)
-        names = [name for name, _ in empty.columns()]
-        schema = _schema_for_spark(empty)
-        with self._running(keeps_lineage=True):
-            if self._stages[-1].on_driver:
-                rows = self._runner.assemble(_blocks.unpack(self._collect(self._last)))
-                table = _blocks.batches_of(rows).read_all().rename_columns(schema.names)
-                return self._spark.createDataFrame(table.cast(schema)).toDF(*names)
-            blocks = self._frame(self._last).persist(StorageLevel.DISK_ONLY)
-            try:
-                blocks.count()
-            except BaseException:
-                _release(blocks)
-                raise
-            assemble = functools.partial(_tasks.assemble, self._stages[-1].program, schema)
-            frame = blocks.mapInArrow(assemble, from_arrow_schema(schema)).toDF(*names)
-            weakref.finalize(frame, _release, blocks)
-            return frame
-
-    def measure(self) -> list[Exchange]:
-        self._sent = self._spark.sparkContext.accumulator({}, _Merge())
-        with self._running():
-            if self._stages[-1].on_driver:
-                self._collect(self._last)
-            else:
-                self._frame(self._last).count()
-        sent = self._sent.value
-        exchanges = []
-        for reader in self._stages:
-            for stage, is_whole in reader.inputs:
-                parts = [amounts for (sender, _), amounts in sent.items() if sender == stage]
-                if not self._stages[stage].program:
-                    blocks = self._collected[stage]
-                    parts = [(len(self._stages[stage].rows), sum(len(b.data) for b in blocks))]
-                rows, size = map(sum, zip(*parts, strict=True))
-                kind = "gather" if reader.tasks == 1 else "broadcast" if is_whole else "shuffle"
-                exchanges.append(Exchange(kind, rows, size * (reader.tasks if is_whole else 1)))
-        return exchanges
+        self._sent: Accumulator[Any] | None = None
 
     @contextlib.contextmanager
-    def _running(self, keeps_lineage: bool = False) -> Iterator[None]:
+    def running(self, keeps_lineage: bool = False) -> Iterator[None]:
+        """The result is asked for within this, which frees what the stages have left."""
         try:
             with _failures.on_driver():
                 yield
         finally:
             for stage, frame in self._frames.items():
                 if self._readers[stage] > 1:
-                    _release(frame)
+                    release(frame)
             # Otherwise Spark may need them to compute lost blocks again, and cleans up by itself.
             if not keeps_lineage:
                 for broadcast in self._broadcasts.values():
                     with contextlib.suppress(Exception):  # Spark may be gone.
                         broadcast.destroy()
 
-    def _collect(self, number: int) -> list[Block]:
-        if number not in self._collected:
-            stage = self._stages[number]
-            if not stage.program:
-                blocks = _blocks.pack(stage.rows, 0, number, 0)
-            elif stage.on_driver:
-                blocks = self._work(number).run(0, [])
-            else:
-                blocks = _blocks.from_spark(self._frame(number).toArrow().to_batches())
-            self._collected[number] = list(blocks)
-        return self._collected[number]
+    def small_result(self) -> list[Block] | None:
+        """The last stage's blocks, if the driver has run it."""
+        return self._hold(len(self._stages) - 1)
 
-    def _broadcast(self, number: int) -> list[Block] | Broadcast[list[Block]]:
-        blocks = self._collect(number)
+    def result_frame(self) -> DataFrame:
+        """The last stage's blocks, as tasks would compute them."""
+        return self._frame(len(self._stages) - 1)
+
+    def measure(self) -> list[Amount]:
+        """Runs the query, and returns what each stage has sent."""
+        self._sent = self.spark.sparkContext.accumulator({}, _Merge())
+        with self.running():
+            if self.small_result() is None:
+                self.result_frame().count()
+        return _blocks.totals(self._stages, self._sent.value)
+
+    def _hold(self, number: int) -> list[Block] | None:
+        """The stage's blocks if the driver keeps them, or None if they stay on the executors."""
+        if number not in self._held:
+            self._held[number] = self._fetch(number)
+        return self._held[number]
+
+    def _fetch(self, number: int) -> list[Block] | None:
+        stage = self._stages[number]
+        if not stage.program:
+            return list(_blocks.pack(stage.given, number, 0))
+        runs_here = stage.on_driver and all(self._hold(s) is not None for s, _ in stage.inputs)
+        seems_small = runs_here if stage.on_driver else number in self._read_on_driver
+        if not (seems_small or stage.is_broadcast):
+            return None
+        # Estimates have led here. If they prove wrong, the stage runs again and its rows stay away.
+        most_bytes = None if stage.is_broadcast else _MOST_BYTES_ON_DRIVER // stage.tasks
+        work = self._work(number, most_bytes, runs_here)
+        if runs_here:
+            blocks = list(work.run(0, []))
+        else:
+            blocks = list(_blocks.from_spark(self._schedule(work).toArrow().to_batches()))
+        return None if _blocks.OVERFLOW in blocks else blocks
+
+    def _work(self, number: int, most_bytes: int | None, runs_here: bool) -> _tasks.Work:
+        stage = self._stages[number]
+        held = {
+            s: blocks if runs_here else self._broadcast(s, blocks)
+            for s, _ in stage.inputs
+            if (blocks := self._hold(s)) is not None
+        }
+        return _tasks.Work(number, stage.program, stage.inputs, held, most_bytes, self._sent)
+
+    def _broadcast(self, number: int, blocks: list[Block]) -> list[Block] | Broadcast[list[Block]]:
         if sum(len(block.data) for block in blocks) <= _MOST_BYTES_IN_CLOSURE:
             return blocks
         if number not in self._broadcasts:
-            self._broadcasts[number] = self._spark.sparkContext.broadcast(blocks)
+            self._broadcasts[number] = self.spark.sparkContext.broadcast(blocks)
         return self._broadcasts[number]
 
-    def _work(self, number: int) -> _tasks.Work:
-        stage = self._stages[number]
-        fetch = self._collect if stage.on_driver else self._broadcast
-        collected = {s: fetch(s) for s, _ in stage.inputs if self._stages[s].is_collected}
-        return _tasks.Work(number, stage.program, stage.inputs, collected, self._sent)
-
     def _frame(self, number: int) -> DataFrame:
-        """The blocks that the stage sends."""
-        if number in self._frames:
-            return self._frames[number]
-        stage = self._stages[number]
-        work = self._work(number)
-        shuffled = sorted({s for s, _ in stage.inputs} - work.collected.keys())
-        if shuffled:
-            blocks = functools.reduce(lambda a, b: a.union(b), map(self._frame, shuffled))
-            source, run = blocks.repartitionById(stage.tasks, "partition"), work.over_blocks
+        """The blocks that the stage sends, on the executors."""
+        if number not in self._frames:
+            self._frames[number] = self._schedule(self._work(number, None, runs_here=False))
+            if self._readers[number] > 1:
+                self._frames[number].persist(StorageLevel.DISK_ONLY)
+        return self._frames[number]
+
+    def _schedule(self, work: _tasks.Work) -> DataFrame:
+        tasks = self._stages[work.stage].tasks
+        remote = {s: reading for s, reading in work.inputs if s not in work.held}
+        if not remote:
+            source, run = self.spark.range(0, tasks, 1, tasks), work.over_numbers
+        elif "in place" in remote.values():
+            (source,), run = map(self._frame, remote), work.over_senders
         else:
-            source, run = self._spark.range(0, stage.tasks, 1, stage.tasks), work.over_numbers
-        frame = source.mapInArrow(run, _blocks.SPARK_SCHEMA)
-        if self._readers[number] > 1 and not stage.is_collected:
-            frame.persist(StorageLevel.DISK_ONLY)
-        self._frames[number] = frame
-        return frame
+            blocks = functools.reduce(lambda a, b: a.union(b), map(self._frame, remote))
+            source = blocks.repartitionById(tasks, "partition")
+            run = functools.partial(work.over_partitions, tasks)
+        return source.mapInArrow(run, _blocks.SPARK_SCHEMA)
 
 
-def _release(frame: DataFrame) -> None:
+def release(frame: DataFrame) -> None:
     with contextlib.suppress(Exception):  # Spark may be gone.
         frame.unpersist()
-
-
-def _schema_for_spark(rows: _native.Rows) -> pyarrow.Schema:
-    """Columns are numbered, since their names may repeat."""
-    fields: list[tuple[str, pyarrow.DataType]] = []
-    for field in _blocks.batches_of(rows).schema:
-        if pyarrow.types.is_interval(field.type):
-            message = f"column '{field.name}' is an interval of months, which PySpark cannot hold"
-            raise _failures.failure("unsupported", message)
-        is_time = pyarrow.types.is_timestamp(field.type)
-        fields.append(
-            (f"c{len(fields)}", pyarrow.timestamp("us", "UTC") if is_time else field.type)
-        )
-    return pyarrow.schema(fields)

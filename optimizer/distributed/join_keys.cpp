@@ -1,0 +1,62 @@
+#include "optimizer/distributed/join_keys.h"
+
+#include <utility>
+
+#include "optimizer/physical/planner.h"
+
+namespace sqlc::distributed {
+namespace {
+
+// With the same columns and expressions.
+logical::NodePtr copy_of(const logical::Node& node) {
+  logical::NodePtr copy = logical::make_node(node.op);
+  copy->estimated_rows = node.estimated_rows;
+  for (const logical::NodePtr& input : node.inputs) copy->inputs.push_back(copy_of(*input));
+  return copy;
+}
+
+class KeyCollector {
+ public:
+  JoinKeys collect(const physical::Node& root) && {
+    visit(root);
+    return std::move(found_);
+  }
+
+ private:
+  struct Source {
+    ExprPtr equality;
+    double keys;
+  };
+
+  // A join comes before the scans that it filters.
+  void visit(const physical::Node& node) {
+    if (const auto* join = node.as<physical::Join>()) {
+      for (const ExprPtr& equality : join->written_keys) found_.try_emplace(equality);
+      for (const physical::RuntimeFilterSource& sent : join->runtime_filters) {
+        sources_[sent.filter] = {join->written_keys[sent.key], expected_rows(*node.inputs[1])};
+      }
+    } else if (const auto* scan = node.as<physical::Scan>()) {
+      for (const physical::RuntimeFilterUse& use : scan->runtime_filters) {
+        if (use.saved_bytes == 0) continue;
+        const auto& [equality, keys] = sources_.at(use.filter);
+        found_[equality].push_back({scan->columns[use.column].id, keys, use.saved_bytes});
+      }
+    }
+    for (const physical::NodePtr& input : node.inputs) visit(*input);
+  }
+
+  absl::flat_hash_map<physical::FilterId, Source> sources_;
+  JoinKeys found_;
+};
+
+}  // namespace
+
+JoinKeys find_join_keys(const logical::Query& query, Settings settings) {
+  // Every scan must stay, though it repeats another.
+  settings.disabled_optimizations.set(std::to_underlying(Optimization::kSubplanReuse));
+  const physical::Plan model = physical::make_plan(
+      {.root = copy_of(*query.root), .outputs = query.outputs, .columns = query.columns}, settings);
+  return KeyCollector().collect(*model.root);
+}
+
+}  // namespace sqlc::distributed
