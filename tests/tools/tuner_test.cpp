@@ -192,7 +192,7 @@ TEST_F(Tuner, BroadcastsToSpareASkewedShuffle) {
     CREATE TABLE skewed AS SELECT if(id % 10 = 0, id % 20000, 7) AS k, id FROM range(100000);
     CREATE TABLE d AS SELECT id AS k, id * 3 AS v FROM range(30000))");
   const auto hint_for = [&](const char* table) {
-    return tuned(fmt::format("SELECT max(id + v) FROM {} JOIN d USING (k)", table), kDoris, 1000)
+    return tuned(fmt::format("SELECT max(id + v) FROM {} JOIN d USING (k)", table), kDoris, 500)
         .sql;
   };
   EXPECT_THAT(hint_for("even"), HasSubstr("leading(even shuffle d)"));
