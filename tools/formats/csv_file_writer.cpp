@@ -150,7 +150,7 @@ class CsvFileWriter final : public BlockWriter {
         codec_(std::move(codec)),
         sink_(std::move(sink)) {}
 
-  size_t block_rows() const override { return kLineBlockRows; }
+  size_t block_rows() const override { return rows_of_line_block(schema_.size()); }
 
   Emit encode(RowBlock block) override {
     if (has_started_) return rows_->encode(std::move(block));
@@ -189,20 +189,25 @@ class CsvFileWriter final : public BlockWriter {
       format.null_row->insert(*typed, "\"\"");
     }
 
-    std::string text = style_.header ? header(is_marked, first) : "";
-    if (!block.empty()) {
-      make_line_writer(format, [&](std::string_view rows) {
-        text += rows;
-      })->encode(std::move(block))();
-      // Without a header, blank lines are NULLs only if the first line is not bare.
-      if (!style_.header && schema_.size() == 1 && needs_mark && !typed && text.front() != '"' &&
-          text.front() != '\n') {
-        text.insert(text.find('\n'), 1, '"').insert(0, 1, '"');
-      }
-    }
-    make_line_writer({.opening = std::move(text)}, sink_, codec_)->finish();
-    rows_ = make_line_writer(std::move(format), sink_, codec_);
+    rows_ = make_line_writer(format, sink_, codec_);
     has_started_ = true;
+
+    if (style_.header) write(header(is_marked, first));
+    if (block.empty()) return;
+    if (style_.header || schema_.size() > 1 || !needs_mark || typed)
+      return rows_->encode(std::move(block))();
+    // In a lone column without a name, blank lines are NULLs only if the first line is not bare.
+    std::string text;
+    make_line_writer(std::move(format), [&](std::string_view rows) {
+      text += rows;
+    })->encode(std::move(block))();
+    if (!text.starts_with('"') && !text.starts_with('\n'))
+      text.insert(text.find('\n'), 1, '"').insert(0, 1, '"');
+    write(std::move(text));
+  }
+
+  void write(std::string text) const {
+    make_line_writer({.opening = std::move(text)}, sink_, codec_)->finish();
   }
 
   Escape escape() const {

@@ -11,7 +11,7 @@ namespace {
 
 // Values are spelled a column at a time, for as many rows as stay in the cache until they are
 // woven into lines.
-constexpr size_t kStripeRows = 512;
+size_t rows_of_stripe(size_t columns) { return std::clamp<size_t>(32768 / (columns + 1), 32, 512); }
 
 // Most pieces are short, and a copy of a fixed size needs no call. Both ends must have that room.
 char* put(char* out, std::string_view piece) {
@@ -32,7 +32,7 @@ class LineWriter final : public BlockWriter {
     add_to_each_row(format_.row_end);
   }
 
-  size_t block_rows() const override { return kLineBlockRows; }
+  size_t block_rows() const override { return rows_of_line_block(format_.before_cell.size()); }
 
   Emit encode(RowBlock block) override {
     std::string text;
@@ -40,9 +40,10 @@ class LineWriter final : public BlockWriter {
     for (const OwnedBatch& batch : block) expected += batch.bytes + batch.rows * fixed_bytes_;
     text.reserve(expected);
     std::vector<Cells> cells(format_.before_cell.size());
+    const size_t stripe = rows_of_stripe(cells.size());
     for (const OwnedBatch& batch : block) {
-      for (size_t row = 0; row < batch.rows; row += kStripeRows) {
-        append_rows(text, batch, row, std::min(row + kStripeRows, batch.rows), cells);
+      for (size_t row = 0; row < batch.rows; row += stripe) {
+        append_rows(text, batch, row, std::min(row + stripe, batch.rows), cells);
       }
     }
     text.resize(text.size() - format_.between_rows.size());
@@ -113,6 +114,10 @@ LineFormat delimited_lines(const Schema& schema, Spelling spelling, char separat
 }
 
 }  // namespace
+
+size_t rows_of_line_block(size_t columns) {
+  return std::clamp<size_t>((size_t{1} << 19U) / (columns + 1), 1024, 16384);
+}
 
 LineFormat csv_lines(const Schema& schema) {
   return delimited_lines(schema, {"", append_csv}, ',');

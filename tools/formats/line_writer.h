@@ -22,7 +22,8 @@ struct LineFormat {
   std::optional<std::string> null_row;      // The text of a row of nothing but NULLs.
 };
 
-inline constexpr size_t kLineBlockRows = 16384;
+// Fewer for a wide table, whose blocks would be too few to share among workers.
+size_t rows_of_line_block(size_t columns);
 
 LineFormat csv_lines(const Schema& schema);
 // Without a header.
