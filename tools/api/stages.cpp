@@ -122,14 +122,14 @@ void StageRunner::print(const Pieces& pieces, const PrintOptions& options,
   });
 }
 
-std::string StageRunner::write(const Pieces& pieces, const std::string& path,
-                               const std::string& format) const {
-  return api::translating([&] {
+void StageRunner::write(const Pieces& pieces, const std::string& path,
+                        const std::string& format) const {
+  api::translating([&] {
     FileOutput output(
         Destination::of(path, format.empty() ? FileOptions() : FileOptions{{"format", format}}),
         state_->memory_limit);
     state_->write(pieces, *output.open(state_->result()));
-    return output.commit();
+    output.commit();
   });
 }
 

@@ -92,10 +92,9 @@ std::unique_ptr<BlockWriter> FileOutput::open_destination(const Schema& schema) 
                                  std::bind_front(&FileOutput::open_file, this));
 }
 
-std::string FileOutput::commit() {
+void FileOutput::commit() {
   if (file_) file_->commit();
   if (folder_) folder_->commit();
-  return "";
 }
 
 std::unique_ptr<BlockWriter> FileOutput::open_file(const Schema& stored, const Schema& in_folders,

@@ -18,8 +18,8 @@ class FileOutput {
 
   // Called once. The writer must not outlive this.
   std::unique_ptr<BlockWriter> open(Schema schema);
-  // Called once the writer has finished. Returns a warning, or "".
-  std::string commit();
+  // Called once the writer has finished.
+  void commit();
 
  private:
   std::unique_ptr<BlockWriter> open_destination(const Schema& schema);

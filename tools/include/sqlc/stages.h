@@ -75,10 +75,8 @@ class SQLC_API StageRunner {
   Rows assemble(const Pieces& pieces) const;
   void print(const Pieces& pieces, const PrintOptions& options,
              const std::function<void(std::string_view text)>& sink) const;
-  // Without a `format`, the path tells it. The file appears whole or not at all. Returns a warning,
-  // or "".
-  std::string write(const Pieces& pieces, const std::string& path,
-                    const std::string& format = "") const;
+  // Without a `format`, the path tells it. The file appears whole or not at all.
+  void write(const Pieces& pieces, const std::string& path, const std::string& format = "") const;
 
  private:
   struct State;

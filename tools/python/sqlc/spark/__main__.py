@@ -116,8 +116,8 @@ class _Command:
             _results.print_to(job, self._format, self._print)
         elif not self._file_format:
             _results.write_folder(job, Path(path).absolute())
-        elif warning := _results.write_file(job, path, self._file_format):
-            print(f"warning: {warning}", file=sys.stderr)
+        else:
+            _results.write_file(job, path, self._file_format)
 
     def _print_rows(self, rows: _native.Rows) -> None:
         if rows.has_columns():

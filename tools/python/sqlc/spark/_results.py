@@ -34,10 +34,9 @@ def print_to(job: Job, format: str, sink: Callable[[bytes], None]) -> None:
         _native.StageRunner(job.program).print(pieces, format, sink)
 
 
-def write_file(job: Job, path: str, format: str) -> str:
-    """Returns a warning, or nothing."""
+def write_file(job: Job, path: str, format: str) -> None:
     with _pieces(job) as pieces:
-        return _native.StageRunner(job.program).write(pieces, path, format)
+        _native.StageRunner(job.program).write(pieces, path, format)
 
 
 @contextlib.contextmanager
