@@ -70,7 +70,8 @@ class FirstRows {
     size_t bytes = 0;
     for (const Scalar& value : values_of(block_, 0) | std::views::take(csv::kExaminedRows)) {
       if (value.null || !type.is_text()) return true;
-      if ((bytes += value.text.size) > kExaminedBytes) break;
+      bytes += value.text.size;
+      if (bytes > kExaminedBytes) break;
       if (csv::is_plain(value.text.view())) return true;
     }
     return false;

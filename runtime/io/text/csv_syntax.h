@@ -60,7 +60,8 @@ size_t read_row(std::string_view text, Signs signs, Put put, EndField end_field)
       at = end;
     }
     for (; !ends_field(at); ++at) {
-      if (text[at] == signs.escape && ++at == text.size()) break;
+      if (text[at] == signs.escape) ++at;
+      if (at == text.size()) break;
       put(text[at]);
     }
     if (at == text.size()) return 0;
