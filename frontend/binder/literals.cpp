@@ -255,7 +255,7 @@ ExprPtr bind_literal(const Node& literal) {
 ExprPtr interval_of(const ExprPtr& count, const Node& unit, Span span) {
   const TimeUnit& found = *syntax::find_time_unit(unit.text);
   const ExprPtr one = make_literal(Value::integer(found.type(), found.length()), unit.span);
-  const ExprPtr product = typing::operation(ExprKind::kMultiply, {one, count}, span);
+  ExprPtr product = typing::operation(ExprKind::kMultiply, {one, count}, span);
   // A fraction of a unit needs the fields below it.
   if (!count->type.is_integer()) return product;
   return typing::cast(found.is_field() ? count : product, found.type(), span);
