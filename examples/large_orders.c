@@ -1,7 +1,8 @@
 /* Calls a query that was compiled ahead of time, on rows that are in this program's memory.
  *
  *   sqlc compile --emit shared -o liblarge_orders.so examples/large_orders.sql
- *   cc -I. examples/large_orders.c -L. -llarge_orders -Wl,-rpath,'$ORIGIN' -o large_orders
+ *   cc -I. examples/large_orders.c -L. -llarge_orders -Wl,-rpath,'$ORIGIN' \
+ *      -Wl,--allow-shlib-undefined -o large_orders
  *   ./large_orders 100
  *
  * An Arrow library would make the input stream in one call. It is spelled out here to need none.
