@@ -17,6 +17,10 @@ import sqlc.spark
 from sqlc.spark import _job, _results
 from sqlc.spark._session import session
 
+from bench import cache
+from bench.datasets import Dataset
+from bench.peers.stored import DuckDb
+
 TABLES = {
     "nation": "id n_nationkey, 'nation ' || id n_name FROM range(25)",
     "supplier": "id s_suppkey, id % 25 s_nationkey FROM range(100)",
@@ -86,7 +90,9 @@ class ClusterTest(unittest.TestCase):
         return sqlc.spark.sql(self.spark, query, connection=connection, tasks=2)
 
     def assert_local_answer(self, query, **settings):
-        connection = self.connect(**settings)
+        self.assert_answer_of(self.connect(**settings), query)
+
+    def assert_answer_of(self, connection, query):
         rows = [tuple(row) for row in self.on_spark(query, connection).collect()]
         expected = connection.execute(query).fetchall()
         self.assertTrue(expected)
@@ -96,6 +102,18 @@ class ClusterTest(unittest.TestCase):
 
     def test_a_hinted_tree_gives_the_local_answer(self):
         self.assert_local_answer(PROFIT)
+
+    def test_some_benchmark_queries_give_the_local_answers(self):
+        self.assertTrue(cache.install(DuckDb.packages))
+        for benchmark, names in (("tpch", "q03 q13 q21"), ("tpcds", "q05 q51 q97")):
+            dataset = Dataset(benchmark, 0.01)
+            dataset.prepare(2)
+            connection = self.enterContext(sqlc.connect())
+            for table, path in dataset.tables().items():
+                connection.register(table, path)
+            for name in names.split():
+                with self.subTest(benchmark=benchmark, query=name):
+                    self.assert_answer_of(connection, dataset.queries()[name])
 
     def shuffled_bytes(self, job_group):
         context = self.spark.sparkContext

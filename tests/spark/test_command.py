@@ -38,7 +38,15 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(os.listdir(folder), [])
 
     def test_explain_shows_the_stages(self):
-        options = ["--spark", "local", "--set", "cluster_nodes=3", "--data", DATA, "-c"]
+        options = [
+            "--spark",
+            "local-cluster[1,1,1024]",
+            "--set",
+            "cluster_nodes=3",
+            "--data",
+            DATA,
+            "-c",
+        ]
         query = "SELECT count(*) FROM orders"
         shown = subprocess.check_output([COMMAND, "explain", *options, query], text=True)
         self.assertTrue(shown.startswith("Stage 1, in 3 tasks\n  gather to stage 2\n"), shown)
