@@ -34,7 +34,7 @@ HintLog optimize_logically(logical::Query& query, Settings& settings) {
   order_joins(query, directives, settings);
   hints::drop_block_markers(query.root, directives);
   if (settings.allows(Optimization::kPredicateInference)) {
-    key_or_joins(query);
+    key_or_joins(query, settings);
     key_correlated_in(query);
   }
   HintLog log = directives.verdicts.log();

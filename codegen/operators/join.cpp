@@ -34,7 +34,9 @@ class Prober {
       };
       if (table_.has_one_candidate()) return try_candidate(first);
       poll();
-      b_.for_range("candidate", first, last, try_candidate);
+      if (!join_.upper_bound) return b_.for_range("candidate", first, last, try_candidate);
+      const Var<uint64_t> next(b_, first, "candidate");
+      b_.loop("candidates", [&](Label end) { try_candidate(take_candidate(next, last, end)); });
     });
   }
 
@@ -92,9 +94,7 @@ class Prober {
       const Var<uint64_t> index(b_, 0, "match");
       const Var<bool> padded(b_, true, "padded");
       b_.loop("search", [&](Label searched) {
-        const Index candidate = next.get();
-        b_.jump_if(candidate == end.get(), searched);
-        next.set(candidate + 1);
+        const Index candidate = take_candidate(next, end.get(), searched);
         b_.block("next_candidate", [&](Label differs) {
           match(candidate, differs, differs);
           on_match(candidate);
@@ -115,6 +115,13 @@ class Prober {
   }
 
  private:
+  Index take_candidate(const Var<uint64_t>& next, Index end, Label none) const {
+    const Index candidate = table_.skip_misses(b_, probe_, {next.get(), end});
+    b_.jump_if(candidate == end, none);
+    next.set(candidate + 1);
+    return candidate;
+  }
+
   Row match(Index candidate, Label other_key, Label rejected) const {
     table_.check_key(b_, probe_, word_, candidate, other_key);
     Row joined = probe_.with(table_.row(b_, probe_, candidate));

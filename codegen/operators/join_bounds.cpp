@@ -1,23 +1,28 @@
 #include "codegen/operators/join_bounds.h"
 
+#include <utility>
+
 #include "codegen/pipelines/keys.h"
+#include "runtime/execution/support.h"
 
 namespace sqlc::codegen {
 namespace {
 
 using Index = JoinTable::Index;
 
-// Orders as the value does.
-Val<uint64_t> ordered_word(const SqlVal& value) {
+// Orders as the value does, though texts that start alike are equal.
+Val<uint64_t> ordered_word(Pipeline& b, const SqlVal& value) {
   if (value.type().is_real()) return ordered_bits(value.real());
-  return value.integer<uint64_t>() ^ (uint64_t{1} << 63U);
+  if (!value.type().is_text()) return value.integer<uint64_t>() ^ (uint64_t{1} << 63U);
+  const TextVal text = value.text(b);
+  return b.call(SQLC_RUNTIME_FN(sqlc_text_prefix), text.data, text.size);
 }
 
 // The first index that fails a test, which all before it pass.
-Index partition_point(Pipeline& b, Val<uint64_t> count,
+Index partition_point(Pipeline& b, JoinTable::Candidates rows,
                       absl::FunctionRef<Val<bool>(Index)> passes) {
-  const Var<uint64_t> low(b, 0, "low");
-  const Var<uint64_t> high(b, count, "high");
+  const Var<uint64_t> low(b, rows.first, "low");
+  const Var<uint64_t> high(b, rows.last, "high");
   b.loop("search", [&](Label found) {
     b.jump_if(low.get() == high.get(), found);
     const Index middle = (low.get() + high.get()) >> 1;
@@ -30,8 +35,10 @@ Index partition_point(Pipeline& b, Val<uint64_t> count,
 
 }  // namespace
 
-JoinBounds::JoinBounds(const physical::Join& join, RowLayout& layout)
-    : join_(join), lower_(layout.add<uint64_t>()), upper_(layout.add<uint64_t>()) {}
+JoinBounds::JoinBounds(const physical::Join& join, RowLayout& layout, Locate locate)
+    : join_(join), locate_(std::move(locate)) {
+  layout.add_bytes(sizeof(RangeHead) - sizeof(RangeHead::word));
+}
 
 Val<bool> JoinBounds::can_match(Pipeline& b, const Row& row,
                                 ColumnId physical::JoinKey::* side) const {
@@ -45,26 +52,49 @@ Val<bool> JoinBounds::can_match(Pipeline& b, const Row& row,
 // With one bound, both ends are that one.
 void JoinBounds::store(Pipeline& b, Address stored, const Row& build) const {
   const auto word = [&](const auto& bound, const auto& other) {
-    return ordered_word(build.get(b, (bound ? bound : other).value().build));
+    return ordered_word(b, build.get(b, (bound ? bound : other).value().build));
   };
-  lower_.in(stored).store(word(join_.lower_bound, join_.upper_bound));
-  upper_.in(stored).store(word(join_.upper_bound, join_.lower_bound));
+  const auto range = stored.as<RangeHead*>();
+  range[&RangeHead::inverted_lower].store(word(join_.lower_bound, join_.upper_bound) ^
+                                          ~uint64_t{0});
+  range[&RangeHead::upper].store(word(join_.upper_bound, join_.lower_bound));
+  range[&RangeHead::skip].store(1);
 }
 
-JoinTable::Candidates JoinBounds::find(Pipeline& b, const Row& probe, Val<uint64_t> count,
-                                       absl::FunctionRef<Address(Index)> address) const {
-  JoinTable::Candidates found{b.constant<uint64_t>(0), count};
-  if (join_.lower_bound) {
-    const Val<uint64_t> word = ordered_word(probe.get(b, join_.lower_bound->probe));
-    found.last = partition_point(b, count,
-                                 [&](Index row) { return lower_.in(address(row)).load() <= word; });
-  }
-  if (join_.upper_bound) {
-    const Val<uint64_t> word = ordered_word(probe.get(b, join_.upper_bound->probe));
-    found.first = partition_point(b, found.last,
-                                  [&](Index row) { return upper_.in(address(row)).load() < word; });
-  }
-  return found;
+JoinTable::Candidates JoinBounds::narrow(Pipeline& b, const Row& probe, Val<uint64_t> word,
+                                         JoinTable::Candidates bucket) const {
+  if (!join_.lower_bound) return bucket;
+  const Var<uint64_t> first(b, bucket.first, "first_in_range");
+  const Var<uint64_t> last(b, bucket.last, "last_in_range");
+  b.if_then(bucket.last - bucket.first > RangeHead::kMostUnsorted, [&] {
+    const Val<uint64_t> inverted =
+        ordered_word(b, probe.get(b, join_.lower_bound->probe)) ^ ~uint64_t{0};
+    const auto word_of = [&](Index row) { return head(b, row)[&RangeHead::word].load(); };
+    first.set(partition_point(b, bucket, [&](Index row) {
+      const Val<bool> too_high = head(b, row)[&RangeHead::inverted_lower].load() < inverted;
+      if (join_.keys.empty()) return too_high;
+      return (word_of(row) < word) | ((word_of(row) == word) & too_high);
+    }));
+    if (join_.keys.empty()) return;
+    b.if_then(word_of(bucket.last - 1) != word, [&] {
+      last.set(partition_point(b, {first.get(), bucket.last},
+                               [&](Index row) { return word_of(row) == word; }));
+    });
+  });
+  return {first.get(), last.get()};
+}
+
+Index JoinBounds::skip_misses(Pipeline& b, const Row& probe, JoinTable::Candidates rest) const {
+  if (!join_.upper_bound) return rest.first;
+  const Val<uint64_t> least = ordered_word(b, probe.get(b, join_.upper_bound->probe));
+  const Var<uint64_t> row(b, rest.first, "in_range");
+  b.loop("skip_misses", [&](Label found) {
+    b.jump_if(row.get() >= rest.last, found);
+    const Val<RangeHead*> range = head(b, row.get());
+    b.jump_if(range[&RangeHead::upper].load() >= least, found);
+    row.set(row.get() + range[&RangeHead::skip].load());
+  });
+  return select(row.get() < rest.last, row.get(), rest.last);
 }
 
 }  // namespace sqlc::codegen

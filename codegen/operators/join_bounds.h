@@ -1,25 +1,35 @@
 #pragma once
 
+#include <functional>
+
 #include "codegen/operators/join_table.h"
+#include "runtime/execution/states/range_order.h"
 
 namespace sqlc::codegen {
 
-// Narrows a join on inequalities to a stretch of the build rows. They are sorted by their lower
-// end, and each also holds the greatest upper end so far, so two binary searches find the stretch.
+// Narrows a join's candidates to those whose bounds can hold. See RangeHead.
 class JoinBounds {
  public:
-  // It takes the start of the layout.
-  JoinBounds(const physical::Join& join, RowLayout& layout);
+  using Index = JoinTable::Index;
+  using Locate = std::function<Address(Pipeline&, Index)>;
+
+  // It takes the rest of the RangeHead, whose word the layout has.
+  JoinBounds(const physical::Join& join, RowLayout& layout, Locate locate);
 
   Val<bool> can_match(Pipeline& b, const Row& row, ColumnId physical::JoinKey::* side) const;
   void store(Pipeline& b, Address stored, const Row& build) const;
-  JoinTable::Candidates find(Pipeline& b, const Row& probe, Val<uint64_t> count,
-                             absl::FunctionRef<Address(JoinTable::Index)> address) const;
+
+  // Of a bucket's rows, those with the word whose lower ends fit the probe row.
+  JoinTable::Candidates narrow(Pipeline& b, const Row& probe, Val<uint64_t> word,
+                               JoinTable::Candidates bucket) const;
+  // The first of those whose upper end fits too, or else their end.
+  Index skip_misses(Pipeline& b, const Row& probe, JoinTable::Candidates rest) const;
 
  private:
+  Val<RangeHead*> head(Pipeline& b, Index row) const { return locate_(b, row).as<RangeHead*>(); }
+
   const physical::Join& join_;
-  Slot<uint64_t> lower_;
-  Slot<uint64_t> upper_;
+  Locate locate_;
 };
 
 }  // namespace sqlc::codegen

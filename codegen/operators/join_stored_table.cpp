@@ -101,8 +101,11 @@ class StoredTable final : public StoredJoinTable {
         query_(query),
         word_(join, node, query.settings) {
     const bool keyed = !join.keys.empty();
-    if (keyed) word_slot_ = layout_.add<uint64_t>();
-    if (join.table == physical::JoinTable::kRanges) bounds_.emplace(join, layout_);
+    const bool bounded = join.lower_bound || join.upper_bound;
+    if (keyed || bounded) word_slot_ = layout_.add<uint64_t>();
+    if (bounded) {
+      bounds_.emplace(join, layout_, [this](Pipeline& b, Index row) { return address(b, row); });
+    }
     keeps_unmatchable_ = (marks_build_rows(join.type) && join.type != JoinType::kRightSemi) ||
                          (join.null_aware && join.mark_test);
 
@@ -134,8 +137,8 @@ class StoredTable final : public StoredJoinTable {
   }
 
   std::string_view method() const override {
-    if (bounds_) return "by binary search";
-    if (!word_slot_) return "by a nested loop";
+    if (!is_keyed()) return bounds_ ? "by binary search" : "by a nested loop";
+    if (bounds_) return "by its key and binary search";
     return may_rank_ ? "by rank or hash" : "by hash";
   }
 
@@ -166,7 +169,7 @@ class StoredTable final : public StoredJoinTable {
   void produce_probe(Probe probe) override {
     produce_probe_rows([&](Pipeline& b, const Row& row) {
       const Val<uint64_t> word = word_.of(b, row, &physical::JoinKey::probe);
-      if (!join_.prefetch || !word_slot_) return probe(b, row, word);
+      if (!join_.prefetch || !is_keyed()) return probe(b, row, word);
       b.say("prefetch the key's entry in the index of {}", node_);
       prefetch_index(b, word);
       Warming warming{{[&](Val<uint64_t> staged) { prefetch_rows(b, staged); }}};
@@ -181,12 +184,12 @@ class StoredTable final : public StoredJoinTable {
 
   Candidates find(Pipeline& b, const Row& probe, Val<uint64_t> word, Label none) const override {
     b.jump_if(!can_match(b, probe, &physical::JoinKey::probe), none);
-    if (bounds_) {
-      return bounds_->find(b, probe, field(b, &JoinIndex::count),
-                           [&](Index row) { return address(b, row); });
-    }
-    if (!word_slot_) return {b.constant<uint64_t>(0), field(b, &JoinIndex::count)};
-    const auto [first, last] = look_up(b, word, none);
+    const Candidates bucket =
+        is_keyed() ? look_up(b, word, none)
+                   : Candidates{b.constant<uint64_t>(0), field(b, &JoinIndex::count)};
+    if (bounds_) return bounds_->narrow(b, probe, word, bucket);
+    if (!is_keyed()) return bucket;
+    const auto [first, last] = bucket;
     // A bucket often starts with another key, and stepping over it so costs no mispredicted branch.
     const Val<bool> differs = word_slot_->in(address(b, first)).load() != word;
     return {first + differs.as<uint64_t>(), last};
@@ -201,9 +204,13 @@ class StoredTable final : public StoredJoinTable {
 
   bool has_one_candidate() const override { return false; }
 
+  Index skip_misses(Pipeline& b, const Row& probe, Candidates rest) const override {
+    return bounds_ ? bounds_->skip_misses(b, probe, rest) : rest.first;
+  }
+
   void check_key(Pipeline& b, const Row& probe, Val<uint64_t> word, Index candidate,
                  Label differs) const override {
-    if (!word_slot_) return;
+    if (!is_keyed()) return;
     const Address stored = address(b, candidate);
     b.jump_if(word_slot_->in(stored).load() != word, differs);
     if (word_.is_exact()) return;
@@ -232,15 +239,18 @@ class StoredTable final : public StoredJoinTable {
   }
 
  private:
+  bool is_keyed() const { return !join_.keys.empty(); }
+
   std::string_view indexing() const {
-    if (bounds_) return "sort the rows by their bounds";
-    if (!word_slot_) return "collect the workers' rows";
+    if (!is_keyed()) return bounds_ ? "sort the rows by their bounds" : "collect the workers' rows";
+    if (bounds_) return "index the rows by their keys, and sort those of each key by their bounds";
     return may_rank_ ? "index the rows by rank in a bitmap if their keys are dense, or else by hash"
                      : "index the rows by hash";
   }
 
   Val<bool> can_match(Pipeline& b, const Row& row, ColumnId physical::JoinKey::* side) const {
-    return bounds_ ? bounds_->can_match(b, row, side) : word_.can_match(b, row, side);
+    const Val<bool> by_keys = word_.can_match(b, row, side);
+    return bounds_ ? by_keys & bounds_->can_match(b, row, side) : by_keys;
   }
 
   // The table's rows are in the order of their hashes, so a partition reads one stretch of them.

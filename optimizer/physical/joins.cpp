@@ -6,6 +6,7 @@
 #include "optimizer/analysis/conditions.h"
 #include "optimizer/analysis/join_types.h"
 #include "optimizer/facts/operators.h"
+#include "optimizer/physical/bounds.h"
 #include "optimizer/physical/distribution.h"
 #include "runtime/expression/evaluator.h"
 
@@ -22,6 +23,7 @@ constexpr double kBitsPerRow = 64;
 // Testing this many pairs of rows one by one takes no longer than compiling the join.
 constexpr double kFewPairs = 1U << 20U;
 constexpr double kFewRows = 4;  // Too few to search among.
+constexpr uint64_t kFewRowsOfKey = 16;
 
 // Below this, staging rows costs more than the misses that it hides.
 constexpr double kCacheBytes = 1U << 22U;
@@ -126,13 +128,7 @@ class JoinPlanner {
     for (const ExprPtr& conjunct : conjuncts) {
       if (!add_key(conjunct)) join_.residual.push_back(conjunct);
     }
-    if (may_search_ranges()) {
-      // They come back one by one, since only the conjuncts before a bound protect it.
-      for (const ExprPtr& conjunct : std::exchange(join_.residual, {})) {
-        add_bound(*conjunct);
-        join_.residual.push_back(conjunct);
-      }
-    }
+    if (may_search_ranges()) add_bounds();
     for (ExprPtr& conjunct : join_.residual) {
       conjunct = tabulator_.with_lookups(conjunct, facts_for(*conjunct), rows);
     }
@@ -163,28 +159,31 @@ class JoinPlanner {
   }
 
   bool may_search_ranges() const {
-    return join_.keys.empty() && written_.method != JoinMethod::kNestedLoop &&
-           settings_.allows(Optimization::kRangeJoin) && cautious_rows(build_.plan) > kFewRows;
+    if (written_.method == JoinMethod::kNestedLoop || join_.residual.empty() ||
+        !settings_.allows(Optimization::kRangeJoin) || cautious_rows(build_.plan) <= kFewRows) {
+      return false;
+    }
+    return join_.keys.empty() ||
+           (written_.method != JoinMethod::kMerge && !has_few_pairs() &&
+            most_matches(build_.plan.properties, join_.keys, &JoinKey::build) > kFewRowsOfKey);
   }
 
-  void add_bound(const Expr& condition) {
-    const bool less = condition.kind == ExprKind::kLess || condition.kind == ExprKind::kLessEqual;
-    if (!less && condition.kind != ExprKind::kGreater && condition.kind != ExprKind::kGreaterEqual)
-      return;
-    const auto operands = logical::split_equality(
-        *make_expr(ExprKind::kEqual, TypeId::kBoolean, condition.args), probe_.columns);
-    if (!operands || waits_for_pairs(*operands)) return;
-    const auto is_word = [](const ValueFacts& facts) {
-      return facts.type.is_real() ||
-             (facts.type.storage() == Storage::kInteger && facts.range.width() <= 8);
+  bool has_few_pairs() const {
+    return cautious_rows(probe_.plan) * cautious_rows(build_.plan) <= kFewPairs;
+  }
+
+  void add_bounds() {
+    const auto [lower, upper] =
+        find_bounds(join_.residual, probe_.columns, probe_.plan.properties, build_.plan.properties);
+    // One bound leaves half of a key's rows, which does not repay sorting them.
+    if (!join_.keys.empty() && !(lower && upper)) return;
+    const auto columns_for = [&](const Bound& bound) {
+      const JoinKey columns{key_column(probe_, bound.probe), key_column(build_, bound.build)};
+      because("binary search", "an inequality bounds {}", {columns.build});
+      return columns;
     };
-    const bool build_is_less = less == (operands->right == condition.args[0]);
-    std::optional<JoinKey>& bound = build_is_less ? join_.lower_bound : join_.upper_bound;
-    if (bound || !is_word(probe_.plan.properties.of(*operands->left)) ||
-        !is_word(build_.plan.properties.of(*operands->right)))
-      return;
-    bound = {key_column(probe_, operands->left), key_column(build_, operands->right)};
-    because("binary search", "an inequality bounds {}, which fits one word", {bound->build});
+    join_.lower_bound = lower.transform(columns_for);
+    join_.upper_bound = upper.transform(columns_for);
   }
 
   // Whether an equality that can fail is left to be tested on the pairs that the earlier conditions
@@ -194,7 +193,7 @@ class JoinPlanner {
     const bool left_fails = can_fail(*equality.left);
     const bool right_fails = can_fail(*equality.right);
     if (!left_fails && !right_fails) return false;
-    const bool few_pairs = cautious_rows(probe_.plan) * cautious_rows(build_.plan) <= kFewPairs;
+    const bool few_pairs = has_few_pairs();
     if (!join_.keys.empty()) {
       return few_pairs || most_matches(build_.plan.properties, join_.keys, &JoinKey::build) <= 1;
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "optimizer/rewrites/sharing.h"
+
 namespace sqlc::rewrites {
 namespace {
 
@@ -38,24 +40,10 @@ NodePtr& Domain::find_source() {
   }
 }
 
-// The scan takes over the identities of the columns, so that nothing above it changes.
-void Domain::share(NodePtr& source) {
-  Renaming to_definition;
-  NodePtr definition = clone(*source, query_, to_definition);
-  With with{CteId{query_.cte_count++}, "outer_rows"};
-  CteScan scan{with.cte};
-  for (const ColumnId column : output_columns(*source)) {
-    scan.columns.emplace_back(column, with.columns.size());
-    with.columns.push_back(to_definition.at(column));
-  }
-  withs_.push_back(make_node(std::move(with), std::move(definition), NodePtr()));
-  source = make_node(std::move(scan));
-}
-
 NodePtr Domain::scan(Renaming& copies) {
   if (!shared_) {
     NodePtr& source = find_source();
-    if (!source->as<CteScan>()) share(source);
+    if (!source->as<CteScan>()) withs_.push_back(share_rows(source, "outer_rows", query_));
     shared_ = *source->as<CteScan>();
   }
   CteScan scan{shared_->cte};

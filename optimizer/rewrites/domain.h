@@ -23,7 +23,6 @@ class Domain {
 
  private:
   NodePtr& find_source();
-  void share(NodePtr& source);
 
   Query& query_;
   NodePtr& left_;

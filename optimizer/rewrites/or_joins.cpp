@@ -1,5 +1,8 @@
-// Both inputs of `a.x = b.x OR a.y = b.y` repeat each row with the keys (0, x, -) and (1, -, y). A
-// pair then meets once for each branch whose keys agree, and is kept for the first that holds.
+// For `a.x = b.x OR a.y = b.y`:
+// - Both inputs of an inner join repeat each row with the keys (0, x, -) and (1, -, y). A pair then
+//   meets once for each branch whose keys agree, and is kept for the first that holds.
+// - Whether a row has a match is the OR of one mark join for each branch.
+// - An outer join is the union of the inner join and the rows without a match.
 
 #include "optimizer/rewrites/or_joins.h"
 
@@ -7,6 +10,8 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
+#include "optimizer/rewrites/passes.h"
+#include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 
 namespace sqlc {
@@ -18,8 +23,10 @@ constexpr size_t kMostBranches = 16;
 // Hashing a row costs about as much as trying this many pairs.
 constexpr double kPairsPerHashedRow = 50;
 
-// The equalities of each branch. Empty unless all have one.
-std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, const ColumnSet& left) {
+// The equalities of each branch. Empty unless all have one. A key is computed for every row, so one
+// that can fail must follow no condition that may be there to protect it.
+std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, bool comes_first,
+                                                  const ColumnSet& left) {
   if (condition.kind != ExprKind::kOr || condition.args.size() > kMostBranches ||
       !is_deterministic(condition)) {
     return {};
@@ -27,9 +34,10 @@ std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, const C
   std::vector<std::vector<Equality>> branches;
   for (const ExprPtr& branch : condition.args) {
     std::vector<Equality>& keys = branches.emplace_back();
-    for (const ExprPtr& conjunct : conjuncts_of(branch)) {
+    for (bool is_unguarded = comes_first; const ExprPtr& conjunct : conjuncts_of(branch)) {
       const std::optional<Equality> key = split_equality(*conjunct, left);
-      if (key && !key->nulls_equal && !can_fail(*conjunct)) keys.push_back(*key);
+      if (key && !key->nulls_equal && (is_unguarded || !can_fail(*conjunct))) keys.push_back(*key);
+      is_unguarded = false;
     }
     if (keys.empty()) return {};
   }
@@ -72,44 +80,172 @@ ExprPtr first_true_branch(const Expr& condition) {
   return make_expr(ExprKind::kCase, TypeId::kInt, std::move(cases), condition.span);
 }
 
-void key_or_join(Node& node, ColumnTable& columns) {
-  Join& join = *node.as<Join>();
-  const double probe_rows = node.inputs[0]->estimated_rows;
-  const double build_rows = node.inputs[1]->estimated_rows;
+// An OR among a join's conjuncts, with the keys of its branches.
+struct KeyedOr {
+  size_t conjunct;
+  std::vector<std::vector<Equality>> branches;
+};
+
+std::optional<KeyedOr> find_keyed_or(const Node& node) {
+  const Join& join = *node.as<Join>();
   const auto is_or = [](const ExprPtr& conjunct) { return conjunct->kind == ExprKind::kOr; };
-  if (join.type != JoinType::kInner || join.method == JoinMethod::kNestedLoop ||
-      std::ranges::none_of(join.conjuncts, is_or)) {
-    return;
-  }
+  if (join.method == JoinMethod::kNestedLoop || std::ranges::none_of(join.conjuncts, is_or))
+    return std::nullopt;
   const ColumnSet left = output_set(*node.inputs[0]);
   const auto is_key = [&](const ExprPtr& conjunct) {
     return split_equality(*conjunct, left).has_value();
   };
-  if (std::ranges::any_of(join.conjuncts, is_key)) return;
-
-  for (ExprPtr& conjunct : join.conjuncts) {
-    const auto branches = keys_by_branch(*conjunct, left);
-    const double hashed_rows = (probe_rows + build_rows) * static_cast<double>(branches.size());
-    if (branches.empty() || probe_rows * build_rows < kPairsPerHashedRow * hashed_rows) continue;
-    const auto probe = repeat_with_keys(node.inputs[0], branches, &Equality::left, columns);
-    const auto build = repeat_with_keys(node.inputs[1], branches, &Equality::right, columns);
-    conjunct = make_condition(ExprKind::kEqual,
-                              {first_true_branch(*conjunct), columns.reference(probe.front())});
-    for (size_t key = probe.size(); key-- > 0;) {
-      join.conjuncts.insert(join.conjuncts.begin(),
-                            make_condition(ExprKind::kEqual, {columns.reference(probe[key]),
-                                                              columns.reference(build[key])}));
-    }
-    return;
+  if (std::ranges::any_of(join.conjuncts, is_key)) return std::nullopt;
+  for (size_t conjunct = 0; conjunct < join.conjuncts.size(); ++conjunct) {
+    auto branches = keys_by_branch(*join.conjuncts[conjunct], conjunct == 0, left);
+    if (!branches.empty()) return KeyedOr{conjunct, std::move(branches)};
   }
+  return std::nullopt;
+}
+
+bool is_worth_keys(const Node& node) {
+  const Join& join = *node.as<Join>();
+  const std::optional<KeyedOr> found = find_keyed_or(node);
+  if (!found || join.type == JoinType::kLeftSingle) return false;
+  // The other types test a pair in several joins, which must agree.
+  bool is_repeatable = true;
+  for_each_expr(node,
+                [&](const ExprPtr& condition) { is_repeatable &= is_deterministic(*condition); });
+  const double probe_rows = node.inputs[0]->estimated_rows;
+  const double build_rows = node.inputs[1]->estimated_rows;
+  const double hashed_rows =
+      (probe_rows + build_rows) * static_cast<double>(found->branches.size());
+  return (is_repeatable || join.type == JoinType::kInner) &&
+         probe_rows * build_rows >= kPairsPerHashedRow * hashed_rows;
+}
+
+void key_inner_join(Node& node, ColumnTable& columns) {
+  Join& join = *node.as<Join>();
+  const auto [index, branches] = find_keyed_or(node).value();
+  const auto probe = repeat_with_keys(node.inputs[0], branches, &Equality::left, columns);
+  const auto build = repeat_with_keys(node.inputs[1], branches, &Equality::right, columns);
+  ExprPtr& conjunct = join.conjuncts[index];
+  conjunct = make_condition(ExprKind::kEqual,
+                            {first_true_branch(*conjunct), columns.reference(probe.front())});
+  for (size_t key = probe.size(); key-- > 0;) {
+    join.conjuncts.insert(join.conjuncts.begin(),
+                          make_condition(ExprKind::kEqual, {columns.reference(probe[key]),
+                                                            columns.reference(build[key])}));
+  }
+}
+
+// Lets `rewrite` copy some of a join's inputs, which are still computed only once.
+void with_shared_inputs(NodePtr& node, std::initializer_list<size_t> inputs, Query& query,
+                        absl::FunctionRef<void()> rewrite) {
+  std::vector<NodePtr> withs;
+  for (const size_t input : inputs) {
+    if (!node->inputs[input]->as<CteScan>())
+      withs.push_back(share_rows(node->inputs[input], "or_input", query));
+  }
+  const double rows = node->estimated_rows;
+  rewrite();
+  node->estimated_rows = rows;
+  for (NodePtr& with : withs) {
+    with->estimated_rows = rows;
+    with->inputs[1] = std::move(node);
+    node = std::move(with);
+  }
+}
+
+// The join's conjuncts, for the pairs that one branch accepts.
+std::vector<ExprPtr> conjuncts_for_branch(const Join& join, const KeyedOr& found, size_t branch) {
+  std::vector<ExprPtr> conjuncts = join.conjuncts;
+  const auto place = conjuncts.begin() + static_cast<ptrdiff_t>(found.conjunct);
+  const ExprPtr whole = *place;
+  if (!can_fail(*whole)) {
+    conjuncts.insert_range(conjuncts.erase(place), conjuncts_of(whole->args[branch]));
+    return conjuncts;
+  }
+  // An earlier branch may protect this one, so the OR stays.
+  for (const Equality& key : found.branches[branch]) {
+    conjuncts.insert(conjuncts.begin(), make_condition(ExprKind::kEqual, {key.left, key.right}));
+  }
+  return conjuncts;
+}
+
+// For a left semi, anti or mark join.
+void mark_by_branch(NodePtr& node, Query& query) {
+  const Join written = *node->as<Join>();
+  const KeyedOr found = find_keyed_or(*node).value();
+  const NodePtr right = std::move(node->inputs[1]);
+  replace_by_input(node);
+  const double rows = node->estimated_rows;
+  std::vector<ExprPtr> marks;
+  for (size_t branch = 0; branch < found.branches.size(); ++branch) {
+    Join join = written;
+    join.type = JoinType::kLeftMark;
+    join.mark = query.columns.add({.type = TypeId::kBoolean});
+    join.conjuncts = conjuncts_for_branch(written, found, branch);
+    marks.push_back(query.columns.reference(join.mark));
+    Renaming renaming;
+    node = make_node(std::move(join), std::move(node), clone(*right, query, renaming));
+    node->estimated_rows = rows;
+    rename_reads(*node, renaming);
+  }
+  const ExprPtr any = make_or(std::move(marks));
+  if (written.type == JoinType::kLeftMark) return add_map(node, {{written.mark, any}});
+  add_filter(node, {is_semi(written.type) ? any : make_condition(ExprKind::kNot, {any})});
+}
+
+void key_or_join(NodePtr& node, Query& query);
+
+// For an outer join.
+void unite_with_unmatched(NodePtr& node, Query& query) {
+  UnionAll rows{.columns = output_columns(*node)};
+  std::vector<NodePtr> parts;
+  const auto add_part = [&](JoinType type, double estimated_rows) {
+    Renaming renaming;
+    NodePtr& part = parts.emplace_back(clone(*node, query, renaming));
+    part->as<Join>()->type = type;
+    part->estimated_rows = estimated_rows;
+    std::vector<Assignment> padding;
+    if (type != JoinType::kInner) {
+      padding = null_assignments(*node->inputs[returns_left(type) ? 1 : 0], query.columns);
+    }
+    for (auto& [column, null] : padding)
+      column = renaming[column] = query.columns.add(query.columns[column]);
+    key_or_join(part, query);
+    add_map(part, std::move(padding));
+    part->estimated_rows = estimated_rows;
+    std::vector<ColumnId>& sources = rows.sources.emplace_back();
+    for (const ColumnId column : rows.columns) sources.push_back(renaming.at(column));
+  };
+  const JoinType type = node->as<Join>()->type;
+  add_part(JoinType::kInner, node->estimated_rows);
+  if (preserves_left(type)) add_part(JoinType::kLeftAnti, node->inputs[0]->estimated_rows);
+  if (preserves_right(type)) add_part(JoinType::kRightAnti, node->inputs[1]->estimated_rows);
+  node = make_node(std::move(rows));
+  node->inputs = std::move(parts);
+}
+
+void key_or_join(NodePtr& node, Query& query) {
+  JoinType& type = node->as<Join>()->type;
+  if (type == JoinType::kInner) return key_inner_join(*node, query.columns);
+  if (pads_left(type) || pads_right(type)) {
+    return with_shared_inputs(node, {0, 1}, query, [&] { unite_with_unmatched(node, query); });
+  }
+  if (!returns_left(type)) {
+    type = mirrored(type).value();
+    std::swap(node->inputs[0], node->inputs[1]);
+  }
+  with_shared_inputs(node, {1}, query, [&] { mark_by_branch(node, query); });
 }
 
 }  // namespace
 
-void key_or_joins(logical::Query& query) {
+void key_or_joins(logical::Query& query, const Settings& settings) {
+  const auto ctes = query.cte_count;
   visit_bottom_up(query.root, [&](NodePtr& node) {
-    if (node->as<Join>()) key_or_join(*node, query.columns);
+    if (node->as<Join>() && is_worth_keys(*node)) key_or_join(node, query);
   });
+  // A shared input has all its columns so far.
+  if (query.cte_count != ctes && settings.allows(Optimization::kColumnPruning))
+    prune_columns(query);
 }
 
 }  // namespace sqlc

@@ -125,6 +125,24 @@ ExprPtr simplify_node(const ExprPtr& node) {
   }
 }
 
+// `x = y OR (x IS NULL AND y IS NULL)` is true just when `x <=> y` is, which can be a join's key.
+ExprPtr as_null_safe_equality(const ExprPtr& conjunct) {
+  if (conjunct->kind != ExprKind::kOr || conjunct->args.size() != 2) return conjunct;
+  const size_t place = conjunct->args[0]->kind == ExprKind::kEqual ? 0 : 1;
+  const Expr& equality = *conjunct->args[place];
+  const Expr& both = *conjunct->args[1 - place];
+  if (equality.kind != ExprKind::kEqual || both.kind != ExprKind::kAnd || both.args.size() != 2)
+    return conjunct;
+  const auto tests = [&](size_t test, size_t operand) {
+    return both.args[test]->kind == ExprKind::kIsNull &&
+           same_expr(*both.args[test]->args[0], *equality.args[operand]);
+  };
+  const bool tests_both = (tests(0, 0) && tests(1, 1)) || (tests(0, 1) && tests(1, 0));
+  return tests_both && is_deterministic(equality)
+             ? make_condition(ExprKind::kNotDistinct, equality.args)
+             : conjunct;
+}
+
 }  // namespace
 
 ExprPtr simplify(const ExprPtr& expr) {
@@ -137,7 +155,7 @@ std::vector<ExprPtr> simplify_conjuncts(const std::vector<ExprPtr>& conjuncts) {
     for (ExprPtr& part : conjuncts_of(simplify(conjunct))) {
       if (is_true(*part)) continue;
       if (part->is_literal()) return {make_boolean(false)};
-      simple.push_back(std::move(part));
+      simple.push_back(as_null_safe_equality(part));
     }
   }
   return simple;

@@ -10,7 +10,7 @@
 #include "runtime/execution/execution.h"
 #include "runtime/execution/row_writer.h"
 #include "runtime/execution/states/key_summary.h"
-#include "runtime/execution/states/row_order.h"
+#include "runtime/execution/states/range_order.h"
 
 namespace sqlc {
 namespace {
@@ -162,12 +162,10 @@ class JoinTable final : public State {
     }
     const KeyFilter bounds =
         spec_.may_rank ? key_bounds({pages, spec_.row_bytes, {0, 8}}, execution_) : KeyFilter{};
-    if (spec_.sorted) {
-      allocate_rows(unmatchable);
-      sort_ranges(pages);
-    } else if (!spec_.keyed) {
+    if (!spec_.keyed) {
       allocate_rows(unmatchable);
       concatenate(pages, 0);
+      if (spec_.sorted) order_ranges(index_.rows, index_.count, spec_.row_bytes);
     } else if (spec_.may_rank && suits_bitmap(bounds, index_.count, spec_.probe_rows)) {
       index_by_rank(bounds);
     } else {
@@ -227,15 +225,14 @@ class JoinTable final : public State {
     }
   }
 
-  void sort_ranges(std::span<const Page> pages) const {
-    const Buffer buffer = make_entries(pages, spec_.row_bytes);
-    sort_entries(entries_in(buffer), std::array{SortPart{0}});
-    uint64_t greatest = 0;
-    for (std::byte* row = index_.rows; const SortEntry& entry : entries_in(buffer)) {
-      copy_row(row, row_of(entry), spec_.row_bytes);
-      greatest = std::max(greatest, read_field(row, sizeof greatest));
-      std::memcpy(row + sizeof greatest, &greatest, sizeof greatest);
-      row += spec_.row_bytes;
+  template <typename Method>
+  void order_buckets(const Method& method, const Partition& part) const {
+    const auto row = [&](uint64_t number) { return index_.rows + number * spec_.row_bytes; };
+    const uint64_t end = part.first_row + count_rows(part.pages);
+    for (uint64_t first = part.first_row, next = first; first < end; first = next) {
+      const uint64_t bucket = method.position(read_field(row(first)));
+      while (next < end && method.position(read_field(row(next))) == bucket) ++next;
+      order_ranges(row(first), next - first, spec_.row_bytes);
     }
   }
 
@@ -297,8 +294,11 @@ class JoinTable final : public State {
     }
     allocate_rows(unmatchable);
     // The copy tells the compiler that storing rows cannot change the method's members.
-    execution_.for_each(
-        parts.size(), [&](size_t i, Worker&) { Method{index_, spec_.row_bytes}.build(parts[i]); });
+    execution_.for_each(parts.size(), [&](size_t i, Worker&) {
+      const Method method{index_, spec_.row_bytes};
+      method.build(parts[i]);
+      if (spec_.sorted) order_buckets(method, parts[i]);
+    });
   }
 
   const JoinTableSpec& spec_;

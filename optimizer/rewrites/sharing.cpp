@@ -1,0 +1,25 @@
+#include "optimizer/rewrites/sharing.h"
+
+#include <utility>
+
+#include "optimizer/analysis/columns.h"
+
+namespace sqlc::rewrites {
+
+using namespace logical;
+
+NodePtr share_rows(NodePtr& source, std::string name, Query& query) {
+  Renaming to_definition;
+  NodePtr definition = clone(*source, query, to_definition);
+  With with{CteId{query.cte_count++}, std::move(name)};
+  CteScan scan{with.cte};
+  for (const ColumnId column : output_columns(*source)) {
+    scan.columns.emplace_back(column, with.columns.size());
+    with.columns.push_back(to_definition.at(column));
+  }
+  source = make_node(std::move(scan));
+  source->estimated_rows = definition->estimated_rows;
+  return make_node(std::move(with), std::move(definition), NodePtr());
+}
+
+}  // namespace sqlc::rewrites
