@@ -1,5 +1,7 @@
 #include "codegen/operators/hash_aggregation.h"
 
+#include <algorithm>
+
 #include "codegen/operators/accumulators.h"
 #include "codegen/pipelines/keys.h"
 #include "codegen/pipelines/stage.h"
@@ -170,6 +172,26 @@ class GroupTable {
     return group.get();
   }
 
+  // In a run of one key, as when events are grouped by their minute, the group is at hand. Only a
+  // run that has lasted counts, so that keys in no order mispredict no branch.
+  Address find_or_add_in_runs(Pipeline& b, const GroupKey::Probe& probe) const {
+    constexpr uint64_t kLeastRun = 4;
+    const auto word = b.at_entry([&] { return Var<uint64_t>(b, 0, "last_word"); });
+    const auto run = b.at_entry([&] { return Var<uint64_t>(b, 0, "run"); });
+    const auto group = b.at_entry([&] { return Var<std::byte*>(b, nullptr, "last_group"); });
+    run.set(select(probe.word != word.get(), 1, run.get() + 1));
+    word.set(probe.word);
+    b.block("has_group", [&](Label found) {
+      b.block("left_run", [&](Label differs) {
+        b.jump_if(run.get() < kLeastRun, differs);
+        key_.check(b, group.get(), probe, differs);
+        b.go_to(found);
+      });
+      group.set(find_or_add(b, probe));
+    });
+    return group.get();
+  }
+
   const StateId state;
 
  private:
@@ -222,6 +244,22 @@ class GroupTable {
   GroupTableSpec spec_;
 };
 
+// A call and a look-up are each a long chain of dependent steps. In separate loops, the processor
+// overlaps those of more rows.
+bool gains_from_stage(const physical::Aggregate& aggregate, const Node& input,
+                      const Settings& settings) {
+  constexpr double kLeastRows = 500'000;
+  const auto* project = input.as<physical::Project>();
+  const auto is_called_key = [&](const logical::Assignment& assignment) {
+    return std::ranges::contains(aggregate.keys, assignment.column) &&
+           any_node(*assignment.value,
+                    [](const Expr& part) { return part.kind == ExprKind::kCall; });
+  };
+  return project != nullptr && expected_rows(input) >= kLeastRows &&
+         settings.allows(Optimization::kPrefetch) &&
+         std::ranges::any_of(project->assignments, is_called_key);
+}
+
 }  // namespace
 
 void aggregate_by_hash(const physical::Aggregate& aggregate, const Node& node, Query& query,
@@ -237,20 +275,26 @@ void aggregate_by_hash(const physical::Aggregate& aggregate, const Node& node, Q
 
   produce(*node.inputs[0], query, [&](Pipeline& b, const Row& input) {
     b.ends_in("group_table", node);
+    const bool is_staged =
+        aggregate.prefetch || gains_from_stage(aggregate, *node.inputs[0], query.settings);
     const auto add = [&](const GroupKey::Probe& probe) {
       b.say("find or add the group of {} in {}, by hash", aggregate.keys, node);
       b.give_reasons(node);
-      states.update(b, partial.find_or_add(b, probe), probe.row);
+      const Address group =
+          is_staged ? partial.find_or_add_in_runs(b, probe) : partial.find_or_add(b, probe);
+      states.update(b, group, probe.row);
     };
     if (key.packing()) {
       b.note("packed key", {}, "{} can take only {} values, which fit one word", aggregate.keys,
              key.packing()->combinations());
     }
     const GroupKey::Probe probe = key.probe_of(b, input);
-    if (!aggregate.prefetch) return add(probe);
-    b.say("prefetch the bucket of {} in {}", aggregate.keys, node);
-    partial.prefetch_bucket(b, probe.word);
-    stage(b, input, probe.word, partial.warming(b),
+    if (!is_staged) return add(probe);
+    if (aggregate.prefetch) {
+      b.say("prefetch the bucket of {} in {}", aggregate.keys, node);
+      partial.prefetch_bucket(b, probe.word);
+    }
+    stage(b, input, probe.word, aggregate.prefetch ? partial.warming(b) : Warming{},
           [&](const Row& row, Val<uint64_t> word) { add(key.probe_of(b, row, word)); });
   });
 

@@ -22,9 +22,11 @@ Val<uint64_t> word_of(Pipeline& b, const SqlVal& key, bool use_codes) {
 }
 
 Val<uint64_t> combine(Pipeline& b, std::span<const SqlVal> keys, bool use_codes) {
+  // Partitions are defined with 0 for NULL. A table would then often meet the key 0 in its place.
+  const uint64_t null_word = use_codes ? kHashMultiplier : 0;
   Val<uint64_t> word = b.constant<uint64_t>(0);
   for (const SqlVal& key : keys)
-    word = hash_word(word) ^ select(key.null(), 0, word_of(b, key, use_codes));
+    word = hash_word(word) ^ select(key.null(), null_word, word_of(b, key, use_codes));
   return word;
 }
 

@@ -133,11 +133,12 @@ struct Bits {
   int64_t bits;
   bool any;
 
-  void update(Call& call, const Scalar* args) {
-    if (!args[0].null) merge(call, {static_cast<int64_t>(args[0].integer), true});
+  void add(int64_t more) { bits = std::exchange(any, true) ? Operation{}(bits, more) : more; }
+  void update(Call& /*call*/, const Scalar* args) {
+    if (!args[0].null) add(held<int64_t>(args[0]));
   }
   void merge(Call& /*call*/, const Bits& other) {
-    if (other.any) *this = {any ? Operation{}(bits, other.bits) : other.bits, true};
+    if (other.any) add(other.bits);
   }
   std::optional<int64_t> finish(Call& /*call*/) const {
     return any ? std::optional(bits) : std::nullopt;
