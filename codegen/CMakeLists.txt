@@ -1,6 +1,6 @@
 find_package(LLVM 22.1 REQUIRED CONFIG)
 # Linked statically, which starts faster than the shared library.
-llvm_map_components_to_libnames(llvm_libraries BitWriter Linker OrcDebugging OrcJIT Passes nativecodegen)
+llvm_map_components_to_libnames(llvm_libraries BitReader BitWriter Linker OrcDebugging OrcJIT Passes nativecodegen)
 
 sqlc_layer(codegen
   PRECOMPILE <codegen/operators/produce.h> <codegen/pipelines/row_layout.h>

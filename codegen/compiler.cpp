@@ -46,12 +46,29 @@ Tier first_tier(const GeneratedFunctionIr& function, JitMode mode) {
   return pays || mode == JitMode::kOptimized ? Tier::kOptimized : Tier::kFast;
 }
 
+// A function that no pipeline runs merges what several workers have found, and over so few rows
+// most often only one finds anything. It is compiled if it is called.
+std::vector<bool> find_deferred(const Program& program,
+                                std::span<const GeneratedFunctionIr> functions) {
+  constexpr double kFewRows = 10'000;
+  std::vector<bool> deferred(functions.size(),
+                             std::ranges::all_of(functions, [](const auto& function) {
+                               return function.expected_rows < kFewRows;
+                             }));
+  for (const Program::Step& step : program.steps) {
+    if (const auto* pipeline = std::get_if<RunPipeline>(&step.action))
+      deferred[std::to_underlying(pipeline->function)] = false;
+  }
+  return deferred;
+}
+
 // The code of one query. A worker that finds a function hot optimises it while the others go on.
 class TieredCode final : public MachineCode {
  public:
-  TieredCode(std::vector<GeneratedFunctionIr> functions, JitMode mode, CodeCache& cache,
-             WorkerPool& workers, Recorder* recorder)
+  TieredCode(const Program& program, std::vector<GeneratedFunctionIr> functions, JitMode mode,
+             CodeCache& cache, WorkerPool& workers, Recorder* recorder)
       : recorder_(recorder) {
+    const std::vector<bool> deferred = find_deferred(program, functions);
     for (GeneratedFunctionIr& ir : functions) {
       const Tier tier = first_tier(ir, mode);
       const size_t size = count_instructions(*ir.module);
@@ -68,13 +85,15 @@ class TieredCode final : public MachineCode {
     workers.for_each(order.size(), [&](size_t task, uint32_t) {
       Function& function = functions_[order[task]];
       if (recorder != nullptr) recorder->timeline.resume();
-      obtain(function, cache);
+      find_code(function, cache);
+      if (deferred[order[task]] && recorder == nullptr) return;
+      obtain(function);
       record_compilation(static_cast<FunctionId>(order[task]), function.first_tier);
     });
   }
 
   GeneratedFunction function(FunctionId id) override {
-    const LinkedCode& code = *best(functions_[std::to_underlying(id)]);
+    const LinkedCode& code = obtain(functions_[std::to_underlying(id)]);
     if (recorder_ != nullptr) recorder_->enter(code);
     return code.function;
   }
@@ -100,14 +119,18 @@ class TieredCode final : public MachineCode {
     int64_t optimize_nanoseconds;
   };
 
-  static void obtain(Function& function, CodeCache& cache) {
+  static void find_code(Function& function, CodeCache& cache) {
     function.code = cache.find_or_add(*function.module);
     if (function.may_improve &&
         function.code->fast_nanoseconds * kExpectedReuse > function.optimize_nanoseconds) {
       function.first_tier = Tier::kOptimized;
     }
-    if (best(function) != nullptr) return;
+  }
+
+  static const LinkedCode& obtain(Function& function) {
+    if (const LinkedCode* code = best(function)) return *code;
     function.code->obtain(*function.module, function.first_tier, function.may_improve);
+    return *best(function);
   }
 
   static const LinkedCode* best(const Function& function) {
@@ -157,10 +180,10 @@ Profile Compiler::run(const PlannedQuery& query, WorkerPool& workers, BatchSink&
       auto [program, functions, listing] = generate();
       if (debugs) codegen::write_sources(listing);
       if (recorder) recorder->generated(functions.size());
-      compiled = std::make_shared<codegen::CompiledPlan>(
-          std::move(program), std::make_unique<codegen::TieredCode>(
-                                  std::move(functions), query.settings.jit,
-                                  recorder ? recorder->cache : *cache_, workers, recorder.get()));
+      auto code = std::make_unique<codegen::TieredCode>(
+          program, std::move(functions), query.settings.jit, recorder ? recorder->cache : *cache_,
+          workers, recorder.get());
+      compiled = std::make_shared<codegen::CompiledPlan>(std::move(program), std::move(code));
       compile_time += Clock::now() - attempt;
     }
     try {

@@ -1,5 +1,6 @@
 #include "codegen/llvm/backend.h"
 
+#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -82,20 +83,19 @@ class Emitter {
     // It costs a few percent of the time, and turns a fault in the generator into a diagnostic.
     verify(module);
     module.exported->setName(module.name);
-    module.ir.setTargetTriple(machine_->getTargetTriple());
-    module.ir.setDataLayout(machine_->createDataLayout());
-    if (tier_ == Tier::kOptimized && !std::exchange(module.is_optimized, true)) {
-      optimize(module.ir, *machine_);
-    }
+    if (!module.is_optimized) prepare(module.ir);
+    module.is_optimized |= tier_ == Tier::kOptimized;
   }
 
-  std::string emit(Module& module) {
-    prepare(module);
-    // The back end changes the IR, which the optimised tier may still need.
-    const std::unique_ptr<llvm::Module> copy =
-        tier_ == Tier::kFast ? llvm::CloneModule(module.ir) : nullptr;
+  void prepare(llvm::Module& ir) const {
+    ir.setTargetTriple(machine_->getTargetTriple());
+    ir.setDataLayout(machine_->createDataLayout());
+    if (tier_ == Tier::kOptimized) optimize(ir, *machine_);
+  }
+
+  std::string emit(llvm::Module& ir) {
     bytes_.clear();
-    passes_.run(copy ? *copy : module.ir);
+    passes_.run(ir);
     return std::string(bytes_);
   }
 
@@ -113,10 +113,21 @@ Emitter& object_emitter(Tier tier) {
   return emitter ? *emitter : emitter.emplace(tier, llvm::CodeGenFileType::ObjectFile);
 }
 
+std::unique_ptr<llvm::Module> read_again(Module& module) {
+  const llvm::StringRef bitcode(module.bitcode.data(), module.bitcode.size());
+  auto ir = llvm::parseBitcodeFile({bitcode, "sqlc"}, module.context);
+  if (!ir) throw Diagnostic(ErrorKind::kInternal, {}, "{}", llvm::toString(ir.takeError()));
+  for (llvm::Function& function : **ir) {
+    if (function.hasExternalLinkage() && !function.isDeclaration()) function.setName(module.name);
+  }
+  return std::move(*ir);
+}
+
 }  // namespace
 
 Fingerprint fingerprint(const Module& module) {
-  llvm::SmallVector<char, 0> bitcode;
+  llvm::SmallVector<char, 0>& bitcode = module.bitcode;
+  bitcode.clear();
   llvm::BitcodeWriter writer(bitcode);
   writer.writeModule(module.ir);
   writer.writeStrtab();
@@ -130,11 +141,20 @@ size_t count_instructions(const Module& module) { return module.ir.getInstructio
 void prepare(Module& module, Tier tier) { object_emitter(tier).prepare(module); }
 
 std::string print_assembly(Module& module, Tier tier) {
-  return Emitter(tier, llvm::CodeGenFileType::AssemblyFile).emit(module);
+  Emitter emitter(tier, llvm::CodeGenFileType::AssemblyFile);
+  emitter.prepare(module);
+  return emitter.emit(*llvm::CloneModule(module.ir));
 }
 
 std::string compile_to_object(Module& module, Tier tier) {
-  return object_emitter(tier).emit(module);
+  Emitter& emitter = object_emitter(tier);
+  if (!std::exchange(module.is_compiled, true)) {
+    emitter.prepare(module);
+    return emitter.emit(module.ir);
+  }
+  const std::unique_ptr<llvm::Module> ir = read_again(module);
+  emitter.prepare(*ir);
+  return emitter.emit(*ir);
 }
 
 LoadedCode compile(Module& module, Fingerprint fingerprint, Tier tier) {

@@ -19,6 +19,9 @@ class Module {
   llvm::Function* exported = nullptr;
   std::string name;
   bool is_optimized = false;
+  // The back end changes the IR. To compile it again, it is read from what its fingerprint is of.
+  bool is_compiled = false;
+  mutable llvm::SmallVector<char, 0> bitcode;
   std::string source;  // The path that its debug information names, if it has any.
   std::vector<std::pair<std::string, void*>> imports;
 };
