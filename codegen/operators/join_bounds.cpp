@@ -63,12 +63,13 @@ void JoinBounds::store(Pipeline& b, Address stored, const Row& build) const {
 
 JoinTable::Candidates JoinBounds::narrow(Pipeline& b, const Row& probe, Val<uint64_t> word,
                                          JoinTable::Candidates bucket) const {
-  if (!join_.lower_bound) return bucket;
+  if (!join_.lower_bound && join_.keys.empty()) return bucket;
   const Var<uint64_t> first(b, bucket.first, "first_in_range");
   const Var<uint64_t> last(b, bucket.last, "last_in_range");
   b.if_then(bucket.last - bucket.first > RangeHead::kMostUnsorted, [&] {
     const Val<uint64_t> inverted =
-        ordered_word(b, probe.get(b, join_.lower_bound->probe)) ^ ~uint64_t{0};
+        join_.lower_bound ? ordered_word(b, probe.get(b, join_.lower_bound->probe)) ^ ~uint64_t{0}
+                          : b.constant<uint64_t>(0);
     const auto word_of = [&](Index row) { return head(b, row)[&RangeHead::word].load(); };
     first.set(partition_point(b, bucket, [&](Index row) {
       const Val<bool> too_high = head(b, row)[&RangeHead::inverted_lower].load() < inverted;

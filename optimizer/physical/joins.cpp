@@ -175,8 +175,8 @@ class JoinPlanner {
   void add_bounds() {
     const auto [lower, upper] =
         find_bounds(join_.residual, probe_.columns, probe_.plan.properties, build_.plan.properties);
-    // One bound leaves half of a key's rows, which does not repay sorting them.
-    if (!join_.keys.empty() && !(lower && upper)) return;
+    // One bound leaves half of a key's rows, which repays sorting them only if one match decides.
+    if (!join_.keys.empty() && !(lower && upper) && returns_right(join_.type)) return;
     const auto columns_for = [&](const Bound& bound) {
       const JoinKey columns{key_column(probe_, bound.probe), key_column(build_, bound.build)};
       because("binary search", "an inequality bounds {}", {columns.build});

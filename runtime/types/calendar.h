@@ -49,18 +49,23 @@ constexpr bool is_valid(Civil date) {
 inline constexpr int64_t kDaysIn400Years = 146'097;
 inline constexpr int64_t kDaysIn4Years = 1'461;
 inline constexpr int64_t kEpochFromMarchOfYearZero = 719'468;
+// They count from a cycle of 400 years long before any date, since unsigned division is quicker.
+inline constexpr int64_t kEarlierCycles = 1 << 24;
+inline constexpr int64_t kEarlierDays =
+    kEarlierCycles * kDaysIn400Years + kEpochFromMarchOfYearZero;
 
 constexpr int64_t to_days(Civil date) {
-  const int64_t year = date.year - (date.month <= 2 ? 1 : 0);
-  const int64_t leap_days = floor_div(year, 4) - floor_div(year, 100) + floor_div(year, 400);
-  const int day_of_year = (153 * ((date.month + 9) % 12) + 2) / 5 + date.day - 1;
-  return 365 * year + leap_days + day_of_year - kEpochFromMarchOfYearZero;
+  const int last_year = date.month <= 2 ? 1 : 0;
+  const uint64_t year = date.year - last_year + 400 * kEarlierCycles;
+  const uint64_t leap_days = year / 4 - year / 100 + year / 100 / 4;
+  const unsigned day_of_year = (153U * (date.month - 3 + 12 * last_year) + 2) / 5 + date.day - 1;
+  return static_cast<int64_t>(365 * year + leap_days + day_of_year) - kEarlierDays;
 }
 
 constexpr Civil to_civil(int64_t days) {
-  const int64_t quarter_days = 4 * (days + kEpochFromMarchOfYearZero) + 3;
-  const int64_t century = floor_div(quarter_days, kDaysIn400Years);
-  const int64_t in_century = floor_mod(quarter_days, kDaysIn400Years) / 4 * 4 + 3;
+  const uint64_t quarter_days = 4 * (days + kEarlierDays) + 3;
+  const auto century = static_cast<int64_t>(quarter_days / kDaysIn400Years) - 4 * kEarlierCycles;
+  const auto in_century = static_cast<uint32_t>(quarter_days % kDaysIn400Years) | 3U;
   const auto day_of_year = static_cast<int>(in_century % kDaysIn4Years / 4);
   const int months_from_march = (5 * day_of_year + 2) / 153;
   const int next_year = months_from_march >= 10 ? 1 : 0;

@@ -53,13 +53,9 @@ size_t discrete_rank(double fraction, size_t count) {
 struct OrderedWord {
   static int64_t of(Storage storage, const Scalar& value) {
     if (storage == Storage::kInteger) return static_cast<int64_t>(value.integer);
-    return flip_negative(std::bit_cast<int64_t>(std::isnan(value.real) ? kNan : value.real));
+    return ordered_word(value.real);
   }
   static double to_real(int64_t word) { return std::bit_cast<double>(flip_negative(word)); }
-
- private:
-  static constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-  static int64_t flip_negative(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
 };
 
 // Of (x, fraction, descending), for x of at most 8 bytes.

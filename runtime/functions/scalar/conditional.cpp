@@ -13,13 +13,22 @@ template <bool Greatest, typename T>
 std::optional<T> extreme(Arguments args) {
   const auto first = std::ranges::find(args, false, &Scalar::null);
   if (first == args.end()) return std::nullopt;
-  // Choosing among addresses needs no branch, which the data would make unpredictable.
+  const auto rank_of = [](const Scalar* value) {
+    if constexpr (std::same_as<T, double>) {
+      return ordered_word(value->real + 0.0);
+    } else {
+      return held<T>(*value);
+    }
+  };
+  // Choosing among integers and addresses needs no branch, which the data would make unpredictable.
   const Scalar* best = &*first;
+  auto best_rank = rank_of(best);
   for (const Scalar& arg : std::span(first + 1, args.end())) {
-    const Scalar* other = __builtin_unpredictable(arg.null) ? best : &arg;
-    const bool better = Greatest ? precedes(held<T>(*best), held<T>(*other))
-                                 : precedes(held<T>(*other), held<T>(*best));
+    const Scalar* other = __builtin_unpredictable(arg.null) ? &*first : &arg;
+    const auto rank = rank_of(other);
+    const bool better = Greatest ? best_rank < rank : rank < best_rank;
     best = __builtin_unpredictable(better) ? other : best;
+    best_rank = __builtin_unpredictable(better) ? rank : best_rank;
   }
   return held<T>(*best);
 }
