@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/logical/join_types.h"
 #include "optimizer/analysis/conditions.h"
-#include "optimizer/analysis/join_types.h"
 #include "optimizer/facts/operators.h"
 #include "optimizer/physical/bounds.h"
 #include "optimizer/physical/distribution.h"

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "frontend/logical/join_types.h"
