@@ -126,7 +126,7 @@ ExprPtr as_bound(const ExprPtr& value, const Properties& input, bool is_large) {
   if (type.storage() == Storage::kInteger && !kWordRange.contains(input.of(*value).range))
     return nullptr;
   std::vector<ExprPtr> failures;
-  const ExprPtr tried = transform(value, [&](const ExprPtr& node) -> ExprPtr {
+  ExprPtr tried = transform(value, [&](const ExprPtr& node) -> ExprPtr {
     if (!can_fail(*node)) return nullptr;
     const auto attempt = std::make_shared<Expr>(*node);
     attempt->null_on_error = true;

@@ -156,7 +156,7 @@ void with_shared_inputs(NodePtr& node, std::initializer_list<size_t> inputs, Que
 std::vector<ExprPtr> conjuncts_for_branch(const Join& join, const KeyedOr& found, size_t branch) {
   std::vector<ExprPtr> conjuncts = join.conjuncts;
   const auto place = conjuncts.begin() + static_cast<ptrdiff_t>(found.conjunct);
-  const ExprPtr whole = *place;
+  const ExprPtr& whole = join.conjuncts[found.conjunct];
   if (!can_fail(*whole)) {
     conjuncts.insert_range(conjuncts.erase(place), conjuncts_of(whole->args[branch]));
     return conjuncts;
