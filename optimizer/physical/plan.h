@@ -105,8 +105,9 @@ struct Join {
   JoinDistribution distribution = JoinDistribution::kShared;
   std::vector<JoinKey> keys;
   std::vector<ExprPtr> residual;
-  // For kRanges, and implied by `residual`: a build column that is at most a probe column, and one
-  // that is at least one. Both sides hold reals, or integers of at most 8 bytes.
+  // For kRanges, or kStored if it has both. They are implied by `residual`: a build column that is
+  // at most a probe column, and one that is at least one. Both sides hold reals, text, or integers
+  // of at most 8 bytes.
   std::optional<JoinKey> lower_bound;
   std::optional<JoinKey> upper_bound;
 

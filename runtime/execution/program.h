@@ -115,7 +115,7 @@ struct JoinTableSpec {
   bool unique = false;
   std::vector<KeyField> filters;
   double probe_rows = 0;  // Estimated, before any filter.
-  // Without keys: rows are sorted by their first word, and the second becomes its running maximum.
+  // Each row starts with a RangeHead, and the rows of each bucket are put in its order.
   bool sorted = false;
   bool partitioned = false;                    // It is probed one range of hashes after another.
   std::optional<uint32_t> partitionable_node;  // The join, if another program could partition it.

@@ -27,7 +27,7 @@ void expect_true_facts(const Column& column) {
   bool unique = true;
   Int128 previous = facts.range.min;
   for (uint64_t row = 0; row < column.rows; ++row) {
-    const Int128 value = load_integer(column.values, column.width, row);
+    const Int128 value = column.base + load_integer(column.values, column.width, row);
     ASSERT_TRUE(column.zones[row / Column::kZoneRows].contains(value));
     ASSERT_TRUE(facts.range.contains(value));
     if (facts.unique && is_valid(column.validity, row)) unique &= seen.insert(value).second;
@@ -38,7 +38,9 @@ void expect_true_facts(const Column& column) {
   EXPECT_TRUE(unique);
   EXPECT_EQ(facts.sorted, sorted && column.rows > 0);
   EXPECT_EQ(facts.longest_run, facts.sorted ? longest : 0);
-  EXPECT_EQ(column.width, facts.range.width());
+  const bool may_have_base = column.encoding == Encoding::kInteger && facts.range.width() <= 8;
+  const auto half = static_cast<Int128>(facts.range.extent() / 2);
+  EXPECT_EQ(column.width, (may_have_base ? Range{0, half} : facts.range).width());
 }
 
 void expect_holds(const Column& column, const Values& values) {

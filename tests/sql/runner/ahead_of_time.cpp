@@ -84,8 +84,8 @@ std::shared_ptr<const StreamedTable> table_for(const CompiledQuery::Input& input
   if (input.files) return open_files(*input.files);
   const CatalogEntry* temporary_view =
       catalog.find(Catalog::full_name(Catalog::kSessionDatabase, input.name));
-  const CatalogEntry& entry =
-      temporary_view != nullptr ? *temporary_view : *catalog.find(input.name);
+  const bool is_cached = temporary_view != nullptr && temporary_view->view->cached_rows;
+  const CatalogEntry& entry = is_cached ? *temporary_view : *catalog.find(input.name);
   const std::shared_ptr<const Table>& table = entry.view ? entry.view->cached_rows : entry.table;
   if (auto streamed = std::dynamic_pointer_cast<const StreamedTable>(table)) return streamed;
   return std::make_shared<StreamedResident>(dynamic_cast<const ResidentTable&>(*table));
