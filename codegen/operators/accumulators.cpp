@@ -46,15 +46,17 @@ class Count final : public Accumulator {
 // Where facts do not bound it, an exact sum is kept in 128 bits and checked at the end.
 class Sum final : public Accumulator {
  public:
-  Sum(const ValueFacts& result, Span span, RowLayout& layout)
+  // `count`, if there is one, counts the same values.
+  Sum(const ValueFacts& result, Span span, RowLayout& layout, const Accumulator* count = nullptr)
       : result_(result),
         span_(span),
+        count_(result.nullable ? count : nullptr),
         unbounded_(result.is_integral() && result.range == result.type.range()),
         total_(layout.add({.type = result.type,
                            .nullable = false,
                            .range = unbounded_ ? Range::of_width(16) : result.range},
                           kNarrowestTotal)) {
-    if (result.nullable) has_value_ = layout.add<bool>();
+    if (result.nullable && count == nullptr) has_value_ = layout.add<bool>();
   }
 
   void update(Pipeline& b, Address group, std::span<const SqlVal> args) const override {
@@ -75,6 +77,8 @@ class Sum final : public Accumulator {
 
  private:
   SqlVal total(Pipeline& b, Address group) const {
+    if (count_ != nullptr)
+      return total_.load(group).or_null(count_->finish(b, group).integer() == 0);
     return total_.load(group).or_null(has_value_ ? !has_value_->in(group).load()
                                                  : b.constant(false));
   }
@@ -109,6 +113,7 @@ class Sum final : public Accumulator {
 
   ValueFacts result_;
   Span span_;
+  const Accumulator* count_;
   bool unbounded_;
   StoredValue total_;
   std::optional<Slot<bool>> has_value_;
@@ -198,6 +203,12 @@ bool counts_all_rows(const logical::AggregateCall& call, const physical::Node& i
          });
 }
 
+// The column that is the call's one argument, if it takes all rows.
+std::optional<ColumnId> whole_column(const logical::AggregateCall& call) {
+  if (call.filter || call.args.size() != 1 || !call.args[0]->is_column()) return std::nullopt;
+  return call.args[0]->column();
+}
+
 }  // namespace
 
 std::unique_ptr<Accumulator> make_accumulator(const logical::AggregateCall& call,
@@ -217,17 +228,32 @@ std::unique_ptr<Accumulator> make_accumulator(const logical::AggregateCall& call
 
 GroupStates::GroupStates(const physical::Aggregate& aggregate, const physical::Node& node,
                          RowLayout& layout, Query& query) {
+  std::vector<const logical::AggregateCall*> calls;
   for (const logical::AggregateCall& call : aggregate.calls) {
-    if (!std::ranges::binary_search(node.outputs, call.result)) continue;
-    if (counts_all_rows(call, *node.inputs[0])) {
+    if (std::ranges::binary_search(node.outputs, call.result)) calls.push_back(&call);
+  }
+  // Counts come first, since one also tells whether the sum of its column is NULL.
+  std::ranges::stable_partition(
+      calls, [](const auto* call) { return call->function->kind == AggregateKind::kCount; });
+  absl::flat_hash_map<ColumnId, const Accumulator*> counts;
+  for (const logical::AggregateCall* call : calls) {
+    if (counts_all_rows(*call, *node.inputs[0])) {
       if (row_count_) {
-        states_[*row_count_].results.push_back(call.result);
+        states_[*row_count_].results.push_back(call->result);
         continue;
       }
       row_count_ = states_.size();
     }
-    states_.push_back(
-        {&call, make_accumulator(call, node.facts.at(call.result), layout, query), {call.result}});
+    const ValueFacts& result = node.facts.at(call->result);
+    const AggregateKind kind = call->function->kind;
+    const std::optional<ColumnId> column = whole_column(*call);
+    State& state = states_.emplace_back(call, nullptr, std::vector{call->result});
+    if (kind == AggregateKind::kSum && column && counts.contains(*column)) {
+      state.accumulator = std::make_unique<Sum>(result, call->span, layout, counts.at(*column));
+    } else {
+      state.accumulator = make_accumulator(*call, result, layout, query);
+    }
+    if (kind == AggregateKind::kCount && column) counts[*column] = state.accumulator.get();
   }
 }
 

@@ -163,7 +163,10 @@ class DistinctSplitter {
   }
 
   // Variants share the columns of each type, so the first step has few keys however many they are.
+  // The first few of text stay apart, since a column of two sources loses their codes.
   void expand(NodePtr& input) {
+    constexpr int kTextColumnsApart = 4;
+    int text_columns = 0;
     Expand copies{.columns = {*tag_}};
     for (size_t v = 0; v < variants_.size(); ++v) {
       const Variant& variant = variants_[v];
@@ -171,7 +174,8 @@ class DistinctSplitter {
       std::vector<ColumnId> keys;
       for (const ExprPtr& arg : variant.args) {
         values.resize(copies.columns.size());
-        size_t slot = 0;
+        const bool apart = arg->type.is_text() && text_columns++ < kTextColumnsApart;
+        size_t slot = apart ? values.size() : 0;
         while (slot < values.size() &&
                (values[slot] || columns_[copies.columns[slot]].type != arg->type))
           ++slot;
