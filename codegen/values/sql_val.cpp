@@ -196,7 +196,7 @@ SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint6
   }
   const auto values =
       b.data(static_cast<const std::byte*>(column->values), column->rows * column->width, column);
-  const SqlVal stored =
+  SqlVal stored =
       SqlVal::load(values + row * column->width, column->width, facts, null, Access::kUnchanging);
   if (column->base == 0) return stored;
   return SqlVal::of_integer(facts, (stored.integer() + column->base).raw(), null);

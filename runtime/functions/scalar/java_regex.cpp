@@ -96,6 +96,8 @@ class Translator {
       const std::string both = {small, absl::ascii_toupper(small)};
       if (RE2::PartialMatch(both, written)) others += both;
     }
+    static const RE2 one_case(R"(\\p\{L[lut]\})");
+    if (RE2::PartialMatch(members, one_case)) others += R"(\p{Ll}\p{Lu}\p{Lt})";
     out_.resize(class_start_);
     out_ += fmt::format("(?-i:[{}{}{})", negated ? "^" : "", others, members);
   }

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/io/text/text_blocks.h"
 #include "runtime/io/text/csv_options.h"
 #include "runtime/io/text/csv_syntax.h"
+#include "runtime/io/text/text_blocks.h"
 
 namespace sqlc {
 
@@ -22,7 +22,7 @@ struct CsvLayout {
   bool quotes_mark(std::string_view field) const;
 
   csv::Signs signs;
-  bool space_after_separator = false;   // As in `a, b, c`.
+  bool space_after_separator = false;  // As in `a, b, c`.
   Quoting quoting = Quoting::kSaysNothing;
   bool is_exact = false;
   bool keeps_empty_rows = false;

@@ -21,8 +21,8 @@ class CsvRows {
   // Both must outlive it.
   CsvRows(const CsvLayout& layout, const CsvOptions& options);
 
-  // Takes up to `max_rows` from the front of `rest`, which is in the block. Returns how many of them
-  // are not skipped.
+  // Takes up to `max_rows` from the front of `rest`, which is in the block. Returns how many of
+  // them are not skipped.
   size_t take(const TextBlock& block, std::string_view& rest, size_t max_rows);
   // The spans are valid until the next call, and the texts until the next `take`.
   Column column(size_t index);

@@ -85,7 +85,8 @@ Text Splitter::without_quotes(Text field) {
   char* const copy = undoubled_.allocate_text(inner.size());
   char* end = copy;
   const char* from = inner.begin();
-  for (; quote != inner.end(); from = quote + 2, quote = next_quote(from)) end = std::copy(from, quote + 1, end);
+  for (; quote != inner.end(); from = quote + 2, quote = next_quote(from))
+    end = std::copy(from, quote + 1, end);
   return Text::of({copy, std::copy(from, quote, end)});
 }
 

@@ -35,8 +35,8 @@ T stored_as(const Scalar& value) {
 
 // `plain` reads the usual spelling of a value, and may decline.
 template <typename T, typename Plain>
-std::expected<BatchColumn, std::string_view> ParsedColumn::parse_as(
-    std::span<const Text> texts, Plain plain) {
+std::expected<BatchColumn, std::string_view> ParsedColumn::parse_as(std::span<const Text> texts,
+                                                                    Plain plain) {
   const size_t words = words_for_bits(texts.size());
   if (values_.size() < texts.size() * sizeof(T)) {
     values_ = Buffer(words * 64 * sizeof(T));

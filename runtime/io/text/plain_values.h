@@ -19,7 +19,7 @@ namespace sqlc {
 struct PlainNumber {
   static constexpr int kMostDigits = 19;
 
-[[gnu::always_inline]]   static std::optional<PlainNumber> scan(std::string_view text) {
+  [[gnu::always_inline]] static std::optional<PlainNumber> scan(std::string_view text) {
     const bool negative = *text.begin() == '-';
     const char* start = text.begin() + (negative ? 1 : 0);
     const size_t size = text.end() - start;
@@ -43,21 +43,21 @@ struct PlainNumber {
   }
 
   // Without the sign and the point.
-[[gnu::always_inline]]   uint64_t digits() const {
+  [[gnu::always_inline]] uint64_t digits() const {
     const int before_point = std::max(whole_digits, 1);
     const uint64_t whole = append_digits(0, start, before_point);
     if (fraction_digits == 0) return whole;
     return append_digits(whole, start + before_point + 1, fraction_digits);
   }
 
-[[gnu::always_inline]]   std::optional<int64_t> as_integer() const {
+  [[gnu::always_inline]] std::optional<int64_t> as_integer() const {
     const auto value = static_cast<int64_t>(digits());
     if (value < 0 || fraction_digits > 0) return std::nullopt;
     return negative ? -value : value;
   }
 
   // If both operands are exact, the quotient is rounded once, and rightly.
-[[gnu::always_inline]]   std::optional<double> as_real() const {
+  [[gnu::always_inline]] std::optional<double> as_real() const {
     const uint64_t value = digits();
     if (value > kLargestExact) return std::nullopt;
     const double real = static_cast<double>(static_cast<int64_t>(value)) / kScales[fraction_digits];
@@ -65,7 +65,7 @@ struct PlainNumber {
   }
 
   // Whether it has at most 17 digits, and the nearest double is surely printed with the same ones.
-[[gnu::always_inline]]   bool surely_survives_as_double() const {
+  [[gnu::always_inline]] bool surely_survives_as_double() const {
     constexpr long double kSafelyBelowHalf = 0.49;  // The quotient may be off by 0.006.
     const uint64_t value = digits();
     if (value >= kPowersOfTen[17]) return false;
@@ -97,7 +97,7 @@ struct PlainNumber {
     return (word & 0x0000FFFF0000FFFFU) * (1 + (uint64_t{10000} << 32U)) >> 32U;
   }
 
-[[gnu::always_inline]]   static uint64_t append_digits(uint64_t value, const char* at, int count) {
+  [[gnu::always_inline]] static uint64_t append_digits(uint64_t value, const char* at, int count) {
     for (; count > 8; count -= 8, at += 8) {
       value = value * 100'000'000 + value_of_eight(padded::word_at(at));
     }
@@ -109,7 +109,7 @@ struct PlainNumber {
 // Eight bytes that follow a pattern, in which 0 stands for any digit.
 class DigitPattern {
  public:
-[[gnu::always_inline]]   DigitPattern(const char* text, const char* pattern) {
+  [[gnu::always_inline]] DigitPattern(const char* text, const char* pattern) {
     constexpr uint64_t kOnes = 0x0101010101010101;
     const uint64_t wanted = padded::word_at(pattern);
     // A byte overflows if it is above 9 in a digit's place, or above 0 in that of a sign.
@@ -129,7 +129,8 @@ class DigitPattern {
 };
 
 // Like 2024-01-31.
-[[gnu::always_inline]] inline std::optional<calendar::Civil> scan_plain_date(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<calendar::Civil> scan_plain_date(
+    std::string_view text) {
   static constexpr std::array<uint8_t, 12> kDays = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
   if (text.size() != 10) return std::nullopt;
   const DigitPattern front(text.begin(), "0000-00-");

@@ -23,7 +23,7 @@ struct TextBlock {
   uint64_t offset = 0;  // In all of the file's text, with its byte-order mark.
   uint64_t first_line = 1;
   uint64_t first_column = 1;
-  };
+};
 
 // Where the rows of a format end.
 class RowSyntax {
@@ -37,8 +37,8 @@ class RowSyntax {
   ~RowSyntax() = default;
 };
 
-// Reads a file from its start, and cuts it between rows. The text ends with a line break even if the
-// file does not.
+// Reads a file from its start, and cuts it between rows. The text ends with a line break even if
+// the file does not.
 class TextBlockReader {
  public:
   // The path must outlive the reader and its blocks.

@@ -41,7 +41,9 @@ class DeferredPart final : public FilePart {
 };
 
 FileParts only(FileParts make) {
-  return [make = std::move(make)]() mutable { return make ? std::exchange(make, nullptr)() : nullptr; };
+  return [make = std::move(make)]() mutable {
+    return make ? std::exchange(make, nullptr)() : nullptr;
+  };
 }
 
 }  // namespace
@@ -73,7 +75,7 @@ void TextFile::examine_rows(TextBlockReader& reader, size_t skipped_bytes, Worke
         if (!block) return;
         offset = block->offset;
         extents_.emplace_back(offset, block->text.size());
- add_to_excerpt(*block);
+        add_to_excerpt(*block);
         const uint64_t position = reader.bytes_read();
         activity.advance(position - std::exchange(reported, position));
         lock.unlock();
@@ -172,12 +174,15 @@ FileParts TextFile::read(std::vector<size_t> columns,
     if (!opened) opened = read_blocks(columns);
     return opened();
   };
-  return only([blocks = std::move(blocks)]() mutable { return std::make_unique<DeferredPart>(std::move(blocks)); });
+  return only([blocks = std::move(blocks)]() mutable {
+    return std::make_unique<DeferredPart>(std::move(blocks));
+  });
 }
 
 // The survey has found where the blocks are, so each worker reads its own.
 FileParts TextFile::read_extents(std::vector<size_t> columns) const {
-  const auto read = [this, file = std::make_shared<StoredText>(listed_), columns = std::move(columns)](Extent extent) {
+  const auto read = [this, file = std::make_shared<StoredText>(listed_),
+                     columns = std::move(columns)](Extent extent) {
     const auto memory = std::make_shared<Buffer>(extent.bytes);
     const std::span text(memory->as<char>(), extent.bytes);
     if (file->read_at(extent.offset, text) < text.size()) text.back() = '\n';

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/io/text/text_blocks.h"
 #include "runtime/io/data_file.h"
 #include "runtime/io/text/parsed_column.h"
+#include "runtime/io/text/text_blocks.h"
 #include "runtime/scheduler/worker_pool.h"
 
 namespace sqlc {
@@ -85,7 +85,7 @@ class TextFile : public DataFile, protected RowSyntax {
   ListedFile listed_;
   std::optional<std::string> encoding_;
   std::vector<Extent> extents_;
- bool is_one_part_ = false;
+  bool is_one_part_ = false;
   size_t skipped_bytes_ = 0;
   Schema schema_;
   std::vector<TextType> types_;

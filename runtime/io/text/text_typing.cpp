@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <utility>
 
 #include "runtime/io/text/plain_values.h"
@@ -152,6 +153,17 @@ std::optional<Scalar> parse_plain_number(std::string_view text, Type type) {
   return parse_text_form(text, type);
 }
 
+constexpr int kMostDoubleDigits = std::numeric_limits<double>::max_digits10;
+
+// From the first digit that is not 0 to the last.
+int significant_digits(std::string_view plain) {
+  constexpr std::string_view kNonZero = "123456789";
+  const size_t first = plain.find_first_of(kNonZero);
+  if (first == std::string_view::npos) return 0;
+  const std::string_view digits = plain.substr(first, plain.find_last_of(kNonZero) + 1 - first);
+  return static_cast<int>(std::ranges::count_if(digits, absl::ascii_isdigit));
+}
+
 // The one of two readings that is left, or else the one that convention settles on.
 template <typename Reading>
 std::optional<Reading> choose(bool first, bool second, bool differ,
@@ -200,6 +212,7 @@ void TextEvidence::Numbers::add(std::string_view text, DecimalMark mark) {
   const std::optional<int64_t> whole = parse_plain<int64_t>(number.plain());
   beyond_bigint |= !whole;
   needs_bigint |= whole && static_cast<Int128>(static_cast<double>(*whole)) != *whole;
+  overlong = overlong || significant_digits(number.plain()) > kMostDoubleDigits;
 }
 
 void TextEvidence::Numbers::merge(const Numbers& other) {
@@ -212,13 +225,14 @@ void TextEvidence::Numbers::merge(const Numbers& other) {
   beyond_bigint |= other.beyond_bigint;
   beyond_double |= other.beyond_double;
   needs_bigint |= other.needs_bigint;
+  overlong |= other.overlong;
   needs_double |= other.needs_double;
   whole_digits = std::max(whole_digits, other.whole_digits);
   fraction_digits = std::max(fraction_digits, other.fraction_digits);
 }
 
 Type TextEvidence::Numbers::type() const {
-  if (needs_double && needs_bigint) return TypeId::kString;
+  if (needs_double && (needs_bigint || overlong)) return TypeId::kString;
   if (needs_double || (marked && !beyond_double)) return TypeId::kDouble;
   if (!marked && !beyond_bigint) return TypeId::kBigInt;
   if (whole_digits + fraction_digits > kMaxDecimalDigits) return TypeId::kString;
@@ -230,6 +244,7 @@ Type TextEvidence::Numbers::type() const {
   if (number.whole_digits > whole_digits || number.fraction_digits > fraction_digits) return false;
   if (number.whole_digits + number.fraction_digits <= kExactDigits) [[likely]]
     return true;
+  if (!overlong && number.whole_digits + number.fraction_digits > kMostDoubleDigits) return false;
   if (number.fraction_digits > 0) {
     return beyond_bigint && (beyond_double || (number.whole_digits <= kExactDigits &&
                                                number.surely_survives_as_double()));

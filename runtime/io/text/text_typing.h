@@ -67,6 +67,7 @@ class TextEvidence {
     bool beyond_bigint = false;
     bool beyond_double = false;
     bool needs_bigint = false;  // For a whole number that DOUBLE would change.
+    bool overlong = false;      // Some number has more digits than it takes to spell any DOUBLE.
     bool needs_double = false;  // For an exponent, NaN or infinity.
     int whole_digits = 0;       // A lone zero counts as none.
     int fraction_digits = 0;

@@ -244,6 +244,10 @@ TEST_F(Csv, KeepsTheNamedColumnsAsText) {
 }
 
 TEST_F(Csv, AnExponentDoesNotRoundALongWholeNumber) {
+  EXPECT_EQ(read("a,b,c\n1234567.123456789012345678,12345678901234567891,0."
+                 "00012345678901234567\n0E-18,1e3,1e3\n")
+                .front(),
+            "a string|b string|c double");
   EXPECT_EQ(read("a,b\n9007199254740993,9007199254740992\n1E+3,1E+3\n").front(),
             "a string|b double");
 }
