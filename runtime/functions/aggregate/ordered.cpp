@@ -60,20 +60,20 @@ struct OrderedWord {
 
 // Of (x, fraction, descending), for x of at most 8 bytes.
 struct Percentile {
-  ArenaVector<int64_t> words;
+  ArenaBag<int64_t> words;
   double fraction;
   bool descending;
 
   void update(Call& call, const Scalar* args) {
     if (args[0].null) return;
-    words.push_back(call, OrderedWord::of(call.site->arg_types[0].storage(), args[0]));
+    words.add(call, OrderedWord::of(call.site->arg_types[0].storage(), args[0]));
     fraction = args[1].real;
     descending = args[2].integer != 0;
   }
 
   void merge(Call& call, const Percentile& other) {
     if (other.words.size() == 0) return;
-    words.append(call, other.words.items());
+    words.add_all(call, other.words);
     fraction = other.fraction;
     descending = other.descending;
   }
@@ -82,8 +82,10 @@ struct Percentile {
   std::pair<int64_t, int64_t> neighbours(size_t rank) const {
     const int64_t flip = descending ? -1 : 0;
     const Scratch<int64_t> scratch(words.size());
-    std::ranges::transform(words.items(), scratch.items().begin(),
-                           [flip](int64_t word) { return word ^ flip; });
+    int64_t* next = scratch.items().data();
+    words.for_each_part([&](std::span<const int64_t> part) {
+      next = std::ranges::transform(part, next, [flip](int64_t word) { return word ^ flip; }).out;
+    });
     hwy::VQSelect(scratch.items().data(), words.size(), rank, hwy::SortAscending());
     const std::span<int64_t> rest = scratch.items().subspan(rank);
     return {rest[0] ^ flip, (rest.size() > 1 ? std::ranges::min(rest.subspan(1)) : rest[0]) ^ flip};

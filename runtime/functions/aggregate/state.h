@@ -99,6 +99,57 @@ class ArenaVector {
   size_t capacity_;
 };
 
+// Items in no order that can be part of a state. An arena frees nothing, so they never move.
+template <typename T>
+class ArenaBag {
+ public:
+  size_t size() const { return size_; }
+
+  void add(Call& call, const T& item) {
+    if (room_ == 0) grow(call, 1);
+    last_->items[--room_] = item;
+    ++size_;
+  }
+
+  void add_all(Call& call, const ArenaBag& other) {
+    other.for_each_part([&](std::span<const T> items) {
+      while (!items.empty()) {
+        if (room_ == 0) grow(call, items.size());
+        const size_t count = std::min(room_, items.size());
+        room_ -= count;
+        size_ += count;
+        std::ranges::copy(items.first(count), last_->items.data() + room_);
+        items = items.subspan(count);
+      }
+    });
+  }
+
+  void for_each_part(const auto& visit) const {
+    for (const Part* part = last_; part != nullptr; part = part->earlier) {
+      visit(std::span<const T>(part->items.subspan(part == last_ ? room_ : 0)));
+    }
+  }
+
+ private:
+  // It fills from its end.
+  struct Part {
+    const Part* earlier;
+    std::span<T> items;
+  };
+
+  [[gnu::noinline]] void grow(Call& call, size_t wanted) {
+    constexpr size_t kFewestItems = 2;
+    constexpr size_t kMostItems = 8192;
+    room_ = std::clamp(std::max(size_, wanted), kFewestItems, kMostItems);
+    last_ = std::construct_at(allocate_array<Part>(call, 1), last_,
+                              std::span(allocate_array<T>(call, room_), room_));
+  }
+
+  const Part* last_;
+  size_t room_;
+  size_t size_;
+};
+
 // A hash table that can be part of a state. A Slot has a `hash`, whose high bits must be good, and
 // an `is_used()` that is false while it is all zeros.
 template <typename Slot>
