@@ -99,11 +99,15 @@ void SqlVal::store(Address address, int width) const {
 TextVal SqlVal::text(Pipeline& b) const {
   const std::shared_ptr<const StringHeap>& heap = facts_.strings;
   if (!heap) return {{b, parts_[0]}, {b, parts_[1]}};
-  const Val<const uint64_t*> offsets =
-      b.data(heap->offsets, heap->count + 1, heap) + integer<uint64_t>();
-  const Val<uint64_t> begin = offsets.read();
-  return {b.data(heap->bytes, heap->offsets[heap->count], heap) + begin,
-          (offsets + 1).read() - begin};
+  const auto text_by = [&]<typename Offset>(const Offset* all) -> TextVal {
+    const Val<const Offset*> offsets = b.data(all, heap->count + 1, heap) + integer<uint64_t>();
+    const auto begin = offsets.read().template as<uint64_t>();
+    return {b.data(heap->bytes, heap->byte_count(), heap) + begin,
+            (offsets + 1).read().template as<uint64_t>() - begin};
+  };
+  return heap->offset_width == sizeof(uint32_t)
+             ? text_by(static_cast<const uint32_t*>(heap->offsets))
+             : text_by(static_cast<const uint64_t*>(heap->offsets));
 }
 
 SqlVal SqlVal::conform(Pipeline& b, const ValueFacts& facts) const {

@@ -46,8 +46,7 @@ double sent_bytes(const Node& node) {
   double text_bytes = 0;
   for (const ColumnId column : node.outputs) {
     if (const auto& heap = node.facts.at(column).strings) {
-      text_bytes +=
-          static_cast<double>(heap->offsets[heap->count]) / static_cast<double>(heap->count);
+      text_bytes += static_cast<double>(heap->byte_count()) / static_cast<double>(heap->count);
     }
   }
   return expected_bytes(node) + expected_rows(node) * text_bytes;

@@ -50,7 +50,7 @@ static void transfer(auto& archive, ColumnLayout& column) {
   archive(column.field, column.encoding, column.width, column.facts, column.ordered_dictionary,
           column.nulls, column.runs, column.reviewed_rows, column.zones, column.sketch.ranks(),
           column.arrays);
-  if (archive.version() >= 2) archive(column.base);
+  if (archive.version() >= 2) archive(column.base, column.offset_width);
 }
 
 static void transfer(auto& archive, TableLayout& table) {
@@ -104,6 +104,8 @@ TableLayout TableLayout::decode(const std::string& path, std::string_view bytes)
   reader.finish();
   for (const ColumnLayout& column : table.columns) {
     reader.require(column.encoding <= Encoding::kHeap);
+    reader.require(!column.arrays[kStringOffsets].exists() || column.offset_width == 4 ||
+                   column.offset_width == 8);
     for (const ArrayLayout& array : column.arrays) reader.require(fits(array, table.data_bytes));
   }
   return table;

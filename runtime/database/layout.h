@@ -42,6 +42,7 @@ struct ColumnLayout {
   Encoding encoding = Encoding::kInteger;
   int width = 1;
   Int128 base = 0;
+  int offset_width = 8;
   StoredFacts facts;
   bool ordered_dictionary = false;
   uint64_t nulls = 0;

@@ -70,9 +70,10 @@ std::shared_ptr<const ColumnVersion> column_in(const Memory& memory, const Colum
                      .zones = version->zones};
   if (offsets.exists()) {
     version->column.strings = std::make_shared<StringHeap>(
-        StringHeap{.offsets = version->string_offsets.as<uint64_t>(),
+        StringHeap{.offsets = version->string_offsets.as<void>(),
+                   .offset_width = layout.offset_width,
                    .bytes = version->string_bytes.as<char>(),
-                   .count = offsets.bytes() / sizeof(uint64_t) - 1,
+                   .count = offsets.bytes() / layout.offset_width - 1,
                    .distinct = layout.encoding == Encoding::kDictionary,
                    .ordered = layout.ordered_dictionary,
                    .memory = memory});

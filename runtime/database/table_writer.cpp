@@ -26,8 +26,8 @@ std::array<ArrayInMemory, kArrayRoles> arrays_of(const Column& column) {
   }
   if (column.validity != nullptr) arrays[kValidity] = {column.validity, column.rows};
   if (const StringHeap* heap = column.strings.get()) {
-    arrays[kStringOffsets] = {heap->offsets, 64 * (heap->count + 1)};
-    arrays[kStringBytes] = {heap->bytes, 8 * heap->offsets[heap->count]};
+    arrays[kStringOffsets] = {heap->offsets, 8 * (heap->count + 1) * heap->offset_width};
+    arrays[kStringBytes] = {heap->bytes, 8 * heap->byte_count()};
   }
   return arrays;
 }
@@ -42,6 +42,7 @@ TableLayout describe(const ResidentTable& table) {
                               .encoding = column.encoding,
                               .width = column.width,
                               .base = column.base,
+                              .offset_width = column.strings ? column.strings->offset_width : 0,
                               .facts = column.facts,
                               .ordered_dictionary = column.strings && column.strings->ordered,
                               .nulls = version->nulls,

@@ -459,9 +459,10 @@ void texts_match(const Text* texts, const PatternParts& pattern, Candidates& can
 }
 
 // The row that holds a byte, which is `row` or a later one.
-HWY_INLINE size_t row_of(uint64_t byte, const uint64_t* offsets, size_t row) {
-  const Tag<uint64_t> d;
-  for (;; row += kLanes<uint64_t>) {
+template <typename Offset>
+HWY_INLINE size_t row_of(uint64_t byte, const Offset* offsets, size_t row) {
+  const Tag<Offset> d;
+  for (;; row += kLanes<Offset>) {
     prefetch_ahead(reinterpret_cast<const char*>(offsets + row));
     const uint64_t beyond =
         hn::BitsFromMask(d, hn::Gt(hn::LoadU(d, offsets + row + 1), hn::Set(d, byte)));
@@ -469,8 +470,9 @@ HWY_INLINE size_t row_of(uint64_t byte, const uint64_t* offsets, size_t row) {
   }
 }
 
-size_t heap_matches(const uint64_t* offsets, const char* bytes, const PatternParts& pattern,
-                    std::string_view anchor, Candidates& candidates) {
+template <typename Offset>
+size_t rows_match(const Offset* offsets, const char* bytes, const PatternParts& pattern,
+                  std::string_view anchor, Candidates& candidates) {
   // Most rows that lack the prefix show it in their first word.
   uint64_t head = 0;
   const size_t head_size = pattern.prefix.copy(reinterpret_cast<char*>(&head), sizeof(head));
@@ -499,6 +501,16 @@ size_t heap_matches(const uint64_t* offsets, const char* bytes, const PatternPar
   }
   bit_is(matched.data(), 0, !pattern.negated, candidates);
   return hits;
+}
+
+size_t heap_matches(Numbers offsets, const char* bytes, const PatternParts& pattern,
+                    std::string_view anchor, Candidates& candidates) {
+  if (offsets.width == sizeof(uint32_t)) {
+    return rows_match(static_cast<const uint32_t*>(offsets.values), bytes, pattern, anchor,
+                      candidates);
+  }
+  return rows_match(static_cast<const uint64_t*>(offsets.values), bytes, pattern, anchor,
+                    candidates);
 }
 
 const Kernels* kernels() {

@@ -64,7 +64,7 @@ struct Kernels {
   void (*texts_match)(const Text* texts, const PatternParts& pattern, Candidates& candidates);
   // Searches the heap for `anchor`, an inner piece, if that beats matching row by row. Returns the
   // number of rows in which it was found.
-  size_t (*heap_matches)(const uint64_t* offsets, const char* bytes, const PatternParts& pattern,
+  size_t (*heap_matches)(Numbers offsets, const char* bytes, const PatternParts& pattern,
                          std::string_view anchor, Candidates& candidates);
   // The first place of a piece that is not empty, or null. It reads nothing past the end.
   const char* (*find)(const char* from, const char* end, std::string_view piece);

@@ -192,7 +192,8 @@ class PatternSieve final : public ValueSieve {
                                  candidates);
     }
     assert(!heap->distinct);
-    const uint64_t* offsets = heap->offsets + operand().first_row;
+    const Numbers offsets{element_at(heap->offsets, heap->offset_width, operand().first_row),
+                          heap->offset_width};
     if (inner_.empty()) {
       kernels.heap_matches(offsets, heap->bytes, parts_, {}, candidates);
       return;

@@ -9,17 +9,23 @@
 
 namespace sqlc {
 
-// Strings stored end to end: string i is bytes[offsets[i], offsets[i + 1]). There is at least one.
+// Strings stored end to end: string i is bytes[offset(i), offset(i + 1)). There is at least one.
 struct StringHeap {
-  const uint64_t* offsets = nullptr;
+  const void* offsets = nullptr;
+  int offset_width = sizeof(int32_t);  // Or 8, if the bytes are too many.
   const char* bytes = nullptr;
   uint64_t count = 0;
   bool distinct = false;  // Of the codes in use, equal strings have equal ones.
   bool ordered = false;   // Codes also compare as their strings do.
   std::shared_ptr<const void> memory;
 
+  uint64_t offset(uint64_t code) const {
+    return offset_width == sizeof(int32_t) ? static_cast<const int32_t*>(offsets)[code]
+                                           : static_cast<const int64_t*>(offsets)[code];
+  }
+  uint64_t byte_count() const { return offset(count); }
   std::string_view at(uint64_t code) const {
-    return {bytes + offsets[code], offsets[code + 1] - offsets[code]};
+    return {bytes + offset(code), bytes + offset(code + 1)};
   }
 };
 

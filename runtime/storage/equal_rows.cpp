@@ -20,7 +20,7 @@ bool looks_like_keys(const ColumnVersion& version) {
   const Column& column = version.column;
   const StringHeap& heap = *column.strings;
   return column.rows <= std::numeric_limits<int32_t>::max() &&
-         heap.offsets[heap.count] <= kLongestAverage * column.rows &&
+         heap.byte_count() <= kLongestAverage * column.rows &&
          (column.rows <= kSmallTableRows ||
           2 * version.sketch.estimate() <= static_cast<double>(column.rows));
 }

@@ -32,12 +32,20 @@ std::vector<int32_t> codes_of(const ChunkSlice& slice) {
 
 // Makes the column's heap one of `count` strings in `bytes` bytes, starting with those it has.
 StringHeap& grow_heap(ColumnVersion& version, uint64_t count, uint64_t bytes) {
-  const bool is_new = version.string_offsets.as<void>() == nullptr;
-  version.string_offsets.grow_to((count + 1) * sizeof(uint64_t));
+  const StringHeap* earlier = version.column.strings.get();
+  const int width = std::max(earlier != nullptr ? earlier->offset_width : StringHeap().offset_width,
+                             Range{0, bytes}.width());
+  const bool widens = earlier != nullptr && width > earlier->offset_width;
+  if (widens) version.string_offsets = {};
+  version.string_offsets.grow_to((count + 1) * width);
   version.string_bytes.grow_to(bytes);
-  if (is_new) version.string_offsets.as<uint64_t>()[0] = 0;
+  void* const offsets = version.string_offsets.as<void>();
+  if (earlier == nullptr) store_integer(offsets, width, 0, 0);
+  if (widens)
+    copy_integers(offsets, width, earlier->offsets, earlier->offset_width, earlier->count + 1);
   const auto heap = std::make_shared<StringHeap>(
-      StringHeap{.offsets = version.string_offsets.as<uint64_t>(),
+      StringHeap{.offsets = offsets,
+                 .offset_width = width,
                  .bytes = version.string_bytes.as<char>(),
                  .count = count,
                  .memory = std::make_shared<std::pair<SharedArray, SharedArray>>(
@@ -126,7 +134,7 @@ class TextAppender {
 
   void extend_dictionary(const Strings& added) {
     uint64_t count = column_.strings ? column_.strings->count : 0;
-    uint64_t end = column_.strings ? column_.strings->offsets[count] : 0;
+    uint64_t end = column_.strings ? column_.strings->byte_count() : 0;
     const bool ordered = stays_ordered(added);
     version_.codes_in_order = std::make_shared<std::vector<int32_t>>(order_with(added));
 
@@ -138,7 +146,7 @@ class TextAppender {
     for (const std::string_view text : added) {
       std::ranges::copy(text, version_.string_bytes.as<char>() + end);
       end += text.size();
-      version_.string_offsets.as<uint64_t>()[++count] = end;
+      store_integer(version_.string_offsets.as<void>(), heap.offset_width, ++count, end);
     }
   }
 
@@ -191,7 +199,7 @@ class TextAppender {
     if (column_.strings && column_.strings->distinct) decode_earlier_rows();
     std::vector<ChunkSlice>& slices = addition_.slices;
     std::vector<uint64_t> starts(slices.size() + 1);
-    starts[0] = column_.strings ? column_.strings->offsets[column_.strings->count] : 0;
+    starts[0] = column_.strings ? column_.strings->byte_count() : 0;
     pool_.for_each(slices.size(),
                    [&](size_t index, uint32_t) { starts[index + 1] = text_bytes(slices[index]); });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -236,19 +244,20 @@ class TextAppender {
   void copy_to_heap(const ChunkSlice& slice, uint64_t start) const {
     const Chunk& chunk = *slice.chunk;
     char* bytes = version_.string_bytes.as<char>();
-    uint64_t* ends = version_.string_offsets.as<uint64_t>() + slice.first_row + 1;
+    const int width = column_.strings->offset_width;
+    std::byte* const ends = version_.string_offsets.as<std::byte>() + (slice.first_row + 1) * width;
     if (chunk.dictionary != nullptr) {
+      uint64_t row = 0;
       return for_each_text(slice, [&](std::string_view text) {
         std::ranges::copy(text, bytes + start);
         start += text.size();
-        *ends++ = start;
+        store_integer(ends, width, row++, start);
       });
     }
     const uint64_t first = text_offset(chunk, slice.offset);
     std::memcpy(bytes + start, chunk.bytes + first, text_bytes(slice));
-    copy_integers(ends, sizeof(uint64_t), element_at(chunk.values, chunk.width, slice.offset + 1),
-                  chunk.width, slice.rows);
-    for (uint64_t& end : std::span(ends, slice.rows)) end += start - first;
+    copy_integers(ends, width, element_at(chunk.values, chunk.width, slice.offset + 1), chunk.width,
+                  slice.rows, Int128{start} - first);
   }
 
   ColumnVersion& version_;

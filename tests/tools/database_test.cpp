@@ -67,6 +67,7 @@ TEST_F(Database, ReadsAndExtendsTheFirstVersionOfTheFormat) {
   EXPECT_THAT(rows(*session, "DESCRIBE kinds"),
               HasSubstr("id|int|false|4|4|within 1 to 4, no NULLs, sorted, unique, dense"));
   EXPECT_EQ(rows(*session, "SELECT count(*), max(code) FROM heap WHERE zone = 2"), "232|PGN");
+  EXPECT_EQ(rows(*session, "SELECT count(*) FROM heap WHERE code LIKE '%ZZ%'"), "25");
   EXPECT_EQ(rows(*session, "SELECT * FROM shop.totals ORDER BY key"), "0|2 1|2 2|2 3|2 4|2");
 
   session->execute(
@@ -82,6 +83,7 @@ TEST_F(Database, ReadsAndExtendsTheSecondVersionOfTheFormat) {
   fs::copy(SQLC_SOURCE_DIR "/tests/tools/stored_v2/database", "db");
   EXPECT_EQ(rows(*open(), "SELECT * FROM far"),
             "2450000|-9000000000000 2450200|NULL 2450100|-8999999960000");
+  EXPECT_EQ(rows(*open(), "SELECT * FROM words"), "pear año");
   open()->execute("INSERT INTO far VALUES (2450201, -8999999999999), (7, NULL)");
   EXPECT_EQ(rows(*open(), "SELECT sum(day), min(debt), count(debt) FROM far"),
             "9800508|-9000000000000|3");
