@@ -14,7 +14,6 @@
 #include "optimizer/rewrites/domain.h"
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/failures.h"
-#include "optimizer/rewrites/passes.h"
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
 

@@ -3,7 +3,6 @@
 
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/failures.h"
-#include "optimizer/rewrites/passes.h"
 #include "optimizer/rewrites/restriction.h"
 #include "optimizer/rewrites/simplify.h"
 

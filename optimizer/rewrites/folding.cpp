@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-#include "optimizer/rewrites/passes.h"
 #include "optimizer/rewrites/simplify.h"
 
 namespace sqlc::rewrites {

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-#include "optimizer/rewrites/passes.h"
 #include "optimizer/rewrites/restriction.h"
 
 namespace sqlc::rewrites {

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "optimizer/rewrites/editing.h"
-#include "optimizer/rewrites/passes.h"
 
 namespace sqlc::rewrites {
 namespace {

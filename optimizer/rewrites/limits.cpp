@@ -1,7 +1,6 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-#include "optimizer/rewrites/passes.h"
 
 namespace sqlc::rewrites {
 namespace {

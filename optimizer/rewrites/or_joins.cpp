@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-#include "optimizer/rewrites/passes.h"
+#include "optimizer/rewrites/pruning.h"
 #include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 

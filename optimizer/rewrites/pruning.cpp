@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-#include "optimizer/rewrites/passes.h"
+#include "optimizer/rewrites/pruning.h"
 #include "runtime/base/overloaded.h"
 
 namespace sqlc::rewrites {

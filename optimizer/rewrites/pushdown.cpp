@@ -6,7 +6,6 @@
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/failures.h"
 #include "optimizer/rewrites/match_tests.h"
-#include "optimizer/rewrites/passes.h"
 #include "optimizer/rewrites/simplify.h"
 #include "runtime/expression/evaluator.h"
 
