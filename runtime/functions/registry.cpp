@@ -10,6 +10,27 @@
 #include "runtime/functions/coercion.h"
 
 namespace sqlc::functions {
+
+// Each is in the file of its topic, under scalar/ or aggregate/.
+void add_conditional_functions(Registry& functions);
+void add_math_functions(Registry& functions);
+void add_string_functions(Registry& functions);
+void add_letter_case_functions(Registry& functions);
+void add_search_functions(Registry& functions);
+void add_pattern_functions(Registry& functions);
+void add_encoding_functions(Registry& functions);
+void add_digest_functions(Registry& functions);
+void add_json_functions(Registry& functions);
+void add_date_part_functions(Registry& functions);
+void add_date_functions(Registry& functions);
+void add_time_unit_functions(Registry& functions);
+void add_interval_functions(Registry& functions);
+void add_time_text_functions(Registry& functions);
+void add_basic_aggregates(Registry& functions);
+void add_summary_aggregates(Registry& functions);
+void add_statistical_aggregates(Registry& functions);
+void add_ordered_aggregates(Registry& functions);
+
 namespace {
 
 constexpr int kNoConversion = 1'000;
@@ -183,11 +204,16 @@ Registry::Registry() {
   add_conditional_functions(*this);
   add_math_functions(*this);
   add_string_functions(*this);
+  add_letter_case_functions(*this);
+  add_search_functions(*this);
   add_pattern_functions(*this);
   add_encoding_functions(*this);
   add_digest_functions(*this);
   add_json_functions(*this);
+  add_date_part_functions(*this);
   add_date_functions(*this);
+  add_time_unit_functions(*this);
+  add_interval_functions(*this);
   add_time_text_functions(*this);
   add_basic_aggregates(*this);
   add_summary_aggregates(*this);

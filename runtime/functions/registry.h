@@ -135,18 +135,4 @@ class Registry {
   FunctionClass class_ = FunctionClass::kScalar;
 };
 
-void add_conditional_functions(Registry& functions);
-void add_math_functions(Registry& functions);
-void add_string_functions(Registry& functions);
-void add_pattern_functions(Registry& functions);
-void add_encoding_functions(Registry& functions);
-void add_digest_functions(Registry& functions);
-void add_json_functions(Registry& functions);
-void add_date_functions(Registry& functions);
-void add_time_text_functions(Registry& functions);
-void add_basic_aggregates(Registry& functions);
-void add_summary_aggregates(Registry& functions);
-void add_statistical_aggregates(Registry& functions);
-void add_ordered_aggregates(Registry& functions);
-
 }  // namespace sqlc::functions
