@@ -3,7 +3,7 @@ find_package(LLVM 22.1 REQUIRED CONFIG)
 llvm_map_components_to_libnames(llvm_libraries BitReader BitWriter Linker OrcDebugging OrcJIT Passes nativecodegen)
 
 sqlc_layer(codegen
-  PRECOMPILE <codegen/operators/produce.h> <codegen/pipelines/row_layout.h>
+  PRECOMPILE <codegen/operators/produce.h> <codegen/rows/row_layout.h>
   LINK sqlc_optimizer
 )
 target_link_libraries(sqlc_codegen PRIVATE ${llvm_libraries})

@@ -6,9 +6,9 @@
 #include <ranges>
 #include <vector>
 
-#include "codegen/code_cache.h"
 #include "codegen/inspection/printing.h"
 #include "codegen/inspection/recorder.h"
+#include "codegen/llvm/code_cache.h"
 #include "codegen/llvm/processor.h"
 #include "codegen/operators/produce.h"
 #include "runtime/execution/execution.h"

@@ -3,17 +3,10 @@
 #include <string>
 
 #include "frontend/logical/query.h"
-#include "optimizer/hints/hint_log.h"
-#include "optimizer/physical/plan.h"
+#include "optimizer/physical/planned_query.h"
 #include "runtime/base/settings.h"
 
 namespace sqlc {
-
-struct PlannedQuery {
-  physical::Plan plan;
-  HintLog hint_log;
-  Settings settings;  // With the statement's SET_VAR hints applied.
-};
 
 // The data on which a plan must be right, and should be fast.
 enum class PlanFor : uint8_t { kDataAtHand, kAnyData };

@@ -3,9 +3,9 @@
 #include <array>
 #include <vector>
 
-#include "codegen/code_cache.h"
 #include "codegen/inspection/inspection.h"
 #include "codegen/inspection/sampler.h"
+#include "codegen/llvm/code_cache.h"
 #include "codegen/pipelines/query.h"
 
 namespace sqlc::codegen {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 
 namespace sqlc::codegen {
 

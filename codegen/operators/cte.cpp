@@ -1,7 +1,7 @@
 // Rows that are computed once and read elsewhere: shared CTEs, and the rounds of a recursion.
 
 #include "codegen/operators/produce.h"
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 
 namespace sqlc::codegen {
 namespace {

@@ -1,8 +1,8 @@
 #include "codegen/operators/exchange.h"
 
 #include "codegen/operators/sorted_input.h"
-#include "codegen/pipelines/keys.h"
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/keys.h"
+#include "codegen/rows/row_layout.h"
 
 namespace sqlc::codegen {
 namespace {

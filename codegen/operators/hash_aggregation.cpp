@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "codegen/operators/accumulators.h"
-#include "codegen/pipelines/keys.h"
-#include "codegen/pipelines/stage.h"
-#include "codegen/pipelines/text_digest.h"
+#include "codegen/rows/keys.h"
+#include "codegen/rows/stage.h"
+#include "codegen/rows/text_digest.h"
 #include "codegen/values/comparison.h"
 #include "runtime/execution/states/group_table.h"
 

@@ -3,8 +3,8 @@
 #include "codegen/operators/exchange.h"
 #include "codegen/operators/join_bounds.h"
 #include "codegen/operators/join_table.h"
-#include "codegen/pipelines/keys.h"
-#include "codegen/pipelines/stage.h"
+#include "codegen/rows/keys.h"
+#include "codegen/rows/stage.h"
 #include "codegen/values/comparison.h"
 #include "runtime/execution/states/join_table.h"
 

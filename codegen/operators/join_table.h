@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "codegen/operators/produce.h"
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 
 namespace sqlc::codegen {
 

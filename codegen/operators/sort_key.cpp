@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "codegen/pipelines/keys.h"
+#include "codegen/rows/keys.h"
 #include "runtime/execution/support.h"
 
 namespace sqlc::codegen {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 #include "runtime/execution/states/sorter.h"
 
 namespace sqlc::codegen {

@@ -1,6 +1,6 @@
 #include "codegen/operators/sorted_input.h"
 
-#include "codegen/pipelines/keys.h"
+#include "codegen/rows/keys.h"
 #include "runtime/execution/states/sorter.h"
 
 namespace sqlc::codegen {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "codegen/operators/produce.h"
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 #include "optimizer/physical/subplan.h"
 
 namespace sqlc::codegen {

@@ -7,6 +7,7 @@
 #include "frontend/binder/queries.h"
 #include "frontend/binder/schemas.h"
 #include "frontend/binder/writes.h"
+#include "runtime/functions/clock.h"
 #include "runtime/functions/typing.h"
 
 namespace sqlc::binder {

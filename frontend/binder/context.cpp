@@ -4,6 +4,7 @@
 
 #include "frontend/binder/scope.h"
 #include "frontend/parser/parser.h"
+#include "runtime/functions/clock.h"
 #include "runtime/functions/typing.h"
 
 namespace sqlc::binder {

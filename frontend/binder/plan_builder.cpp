@@ -5,7 +5,7 @@
 
 #include "runtime/base/overloaded.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/function.h"
 
 namespace sqlc::binder {
 namespace {

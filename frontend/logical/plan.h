@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/expression/expr.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/function.h"
 #include "runtime/storage/table.h"
 
 // The logical plan. Each column is defined by exactly one operator, and flows upwards under the

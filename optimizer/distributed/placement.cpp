@@ -9,7 +9,7 @@
 
 #include "optimizer/distributed/partial_aggregation.h"
 #include "optimizer/facts/properties.h"
-#include "optimizer/joins/cluster_cost.h"
+#include "optimizer/joins/unit_costs.h"
 #include "optimizer/physical/joins.h"
 #include "optimizer/physical/subplan.h"
 #include "optimizer/rewrites/editing.h"

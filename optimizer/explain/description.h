@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "optimizer/explain/names.h"
-#include "optimizer/optimizer.h"
+#include "optimizer/physical/planned_query.h"
 #include "runtime/execution/profile.h"
 
 namespace sqlc::explaining {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "optimizer/optimizer.h"
+#include "optimizer/physical/planned_query.h"
 #include "runtime/execution/profile.h"
 
 namespace sqlc {

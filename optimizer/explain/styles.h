@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "optimizer/explain/names.h"
-#include "optimizer/optimizer.h"
+#include "optimizer/physical/planned_query.h"
 #include "runtime/execution/profile.h"
 
 // One printer for each style of EXPLAIN. Only JSON and DOT include the hint log.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "optimizer/facts/ranges.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/function.h"
 #include "runtime/types/calendar.h"
 
 namespace sqlc {

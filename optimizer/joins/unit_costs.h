@@ -27,6 +27,9 @@ inline constexpr double kCachedBits = 1 << 21;
 inline constexpr double kCachedRows = 32768;
 inline constexpr double kUncachedRows = 1048576;
 
+// Every node holds all of a broadcast input, in a form several times as large as its bytes.
+inline constexpr double kMostBroadcastBytes = 256 << 20;
+
 // What a random access to a table of that many rows costs beyond a cache hit.
 inline double miss_cost(double rows) {
   if (rows <= kCachedRows) return 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "optimizer/facts/operators.h"
+#include "optimizer/physical/operator_properties.h"
 
 namespace sqlc::physical {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "frontend/logical/join_types.h"
 #include "optimizer/analysis/conditions.h"
-#include "optimizer/facts/operators.h"
 #include "optimizer/physical/bounds.h"
 #include "optimizer/physical/distribution.h"
+#include "optimizer/physical/operator_properties.h"
 #include "runtime/expression/evaluator.h"
 
 namespace sqlc::physical {

@@ -9,7 +9,7 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/function.h"
 
 namespace sqlc::physical {
 namespace {

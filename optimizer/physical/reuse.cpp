@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "runtime/functions/function.h"
+#include "runtime/expression/function.h"
 
 namespace sqlc::physical {
 namespace {

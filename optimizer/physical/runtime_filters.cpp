@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "frontend/logical/join_types.h"
-#include "optimizer/joins/cluster_cost.h"
+#include "optimizer/joins/unit_costs.h"
 #include "optimizer/physical/grouping.h"
 #include "optimizer/physical/joins.h"
 #include "optimizer/physical/subplan.h"

@@ -6,7 +6,7 @@
 #include "optimizer/facts/ranges.h"
 #include "optimizer/physical/subplan.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/operators.h"
+#include "runtime/expression/operators.h"
 #include "runtime/scan/comparisons.h"
 #include "runtime/storage/arrays.h"
 

@@ -13,8 +13,8 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/base/installation.h"
 #include "runtime/database/record.h"
-#include "runtime/functions/body_names.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/body_names.h"
+#include "runtime/expression/function.h"
 #include "runtime/memory/buffer.h"
 
 namespace sqlc {

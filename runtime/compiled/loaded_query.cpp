@@ -10,6 +10,7 @@
 #include "runtime/compiled/encoding.h"
 #include "runtime/execution/execution.h"
 #include "runtime/expression/evaluator.h"
+#include "runtime/functions/clock.h"
 #include "runtime/functions/parameters.h"
 #include "runtime/functions/typing.h"
 #include "runtime/memory/budget.h"

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/functions/call.h"
+#include "runtime/expression/call.h"
 #include "runtime/scan/predicate.h"
 #include "runtime/storage/table.h"
 

@@ -5,8 +5,8 @@
 
 #include "runtime/execution/program.h"
 #include "runtime/execution/worker.h"
+#include "runtime/expression/call.h"
 #include "runtime/expression/expr.h"
-#include "runtime/functions/call.h"
 
 // What generated expressions call.
 namespace sqlc {

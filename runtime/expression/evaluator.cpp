@@ -8,9 +8,8 @@
 #include <utility>
 
 #include "runtime/base/diagnostic.h"
-#include "runtime/functions/function.h"
-#include "runtime/functions/operators.h"
-#include "runtime/functions/parameters.h"
+#include "runtime/expression/function.h"
+#include "runtime/expression/operators.h"
 
 namespace sqlc {
 namespace {
@@ -187,7 +186,7 @@ void compute(Node& node, const Selection& rows) {
 }
 
 const Value& value_among(std::span<const Value> values, const Parameter& parameter) {
-  return parameter.index == typing::DeferredClock::kIndex ? values.back() : values[parameter.index];
+  return parameter.index == kClockParameter ? values.back() : values[parameter.index];
 }
 
 class Evaluator {
@@ -241,7 +240,7 @@ class Evaluator {
     const Parameter& parameter = expr.parameter();
     if (!parameters_.empty()) return value_among(parameters_, parameter);
     if (parameter.given) return *parameter.given;
-    if (parameter.index == typing::DeferredClock::kIndex) {
+    if (parameter.index == kClockParameter) {
       throw Diagnostic(ErrorKind::kBind, expr.span,
                        "a constant is needed, and the time is not known until the query runs");
     }

@@ -11,6 +11,9 @@
 
 namespace sqlc {
 
+// The index of the parameter for the time of a run, whose value comes after all others.
+inline constexpr size_t kClockParameter = ~size_t{0};
+
 using ColumnScalars = std::function<std::span<const Scalar>(ColumnId)>;
 
 // Evaluates an expression over `rows` rows, for folding, samples and lookup tables. New text lives

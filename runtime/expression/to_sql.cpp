@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/function.h"
 #include "runtime/types/text_form.h"
 
 namespace sqlc {

@@ -10,7 +10,7 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/operators.h"
+#include "runtime/expression/operators.h"
 #include "runtime/functions/parameters.h"
 #include "runtime/functions/typing.h"
 #include "runtime/types/decimal.h"

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/expression/body.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/body.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/types/utf8.h"
 

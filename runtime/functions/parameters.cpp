@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/expression/body.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/body.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/typing.h"
 #include "runtime/types/type_name.h"
@@ -20,8 +20,6 @@ namespace {
 using enum TypeId;
 using functions::Checked;
 using functions::fail;
-
-thread_local ParameterPtr deferred_time;
 
 std::optional<Value> read_text(std::string_view text, Type type) {
   if (type.is_exact_number()) {
@@ -129,18 +127,6 @@ ExprPtr row_count(const ExprPtr& count) {
 
 ExprPtr add_row_counts(ExprPtr a, ExprPtr b) {
   return formula_of(kRowSum, kBigInt, {std::move(a), std::move(b)});
-}
-
-DeferredClock::DeferredClock() {
-  deferred_time = std::make_shared<const Parameter>("now", kIndex, kTimestamp);
-}
-
-DeferredClock::~DeferredClock() { deferred_time = nullptr; }
-
-ExprPtr DeferredClock::now(Span span) {
-  if (!deferred_time) return nullptr;
-  // A bare parameter could not be cut short to a date, as the time can.
-  return make_expr(ExprKind::kCast, kTimestamp, {make_parameter(deferred_time, span)}, span);
 }
 
 }  // namespace sqlc::typing

@@ -24,19 +24,4 @@ ExprPtr row_count(const ExprPtr& count);
 // The sum of two of those, or the greatest BIGINT.
 ExprPtr add_row_counts(ExprPtr a, ExprPtr b);
 
-// While one exists, now() on its thread is no literal but a parameter of its own, which a run is
-// given after the statement's.
-class DeferredClock {
- public:
-  static constexpr size_t kIndex = ~size_t{0};
-
-  DeferredClock();
-  DeferredClock(const DeferredClock&) = delete;
-  DeferredClock& operator=(const DeferredClock&) = delete;
-  ~DeferredClock();
-
-  // Null if this thread has none.
-  static ExprPtr now(Span span);
-};
-
 }  // namespace sqlc::typing

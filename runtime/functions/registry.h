@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 #include "runtime/functions/typing.h"
 
 namespace sqlc::functions {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/expression/expr.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/function.h"
 
 // The dialect's type rules. Each builder adds the implicit casts that its operands need, or throws
 // a `bind` Diagnostic. Function names are in lower case.
@@ -16,24 +16,6 @@ namespace sqlc::typing {
 
 // A number as written, with an optional minus sign and suffix: 7, -0.05, 1e2, 3L, 1.5BD.
 ExprPtr number(std::string_view text, Span span);
-
-// While one exists, now() and current_date() on its thread are literals of the time at which it
-// was made, so a statement sees one time.
-class StatementClock {
- public:
-  StatementClock();
-  StatementClock(const StatementClock&) = delete;
-  StatementClock& operator=(const StatementClock&) = delete;
-  ~StatementClock();
-
-  // The TIMESTAMP of this thread's outermost clock, or the present if it has none.
-  static int64_t now();
-  // How often this thread has asked for that.
-  static uint64_t readings();
-
- private:
-  bool outermost_;
-};
 
 // The type in which values meet in CASE, COALESCE, UNION and VALUES.
 Type common_type(std::span<const Type> types, Span span);

@@ -5,8 +5,8 @@
 #include <limits>
 #include <ranges>
 
+#include "runtime/expression/call.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/call.h"
 
 namespace sqlc {
 namespace {

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "tests/tools/command_fixture.h"
-#include "tools/inspector/inspector.h"
+#include "tools/library/last_query.h"
 #include "tools/library/session.h"
 
 namespace sqlc {

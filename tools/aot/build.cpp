@@ -6,6 +6,7 @@
 #include "frontend/binder/binder.h"
 #include "frontend/parser/parser.h"
 #include "optimizer/any_data.h"
+#include "runtime/functions/clock.h"
 #include "runtime/functions/parameters.h"
 #include "tools/library/query_runner.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/base/overloaded.h"
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 #include "runtime/functions/typing.h"
 #include "tools/api/conversions.h"
 

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "tools/command/shell/terminal.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc {
 namespace {

@@ -11,7 +11,7 @@
 #include <ctime>
 
 #include "tools/command/progress_bar.h"
-#include "tools/command/shell/terminal.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc {
 namespace {

@@ -14,8 +14,8 @@
 #include <system_error>
 
 #include "sqlc/files.h"
-#include "tools/command/shell/terminal.h"
 #include "tools/command/signals.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc {
 namespace {

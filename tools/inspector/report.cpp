@@ -8,7 +8,6 @@
 #include "optimizer/explain/description.h"
 #include "optimizer/explain/styles.h"
 #include "runtime/base/overloaded.h"
-#include "tools/library/session.h"
 
 namespace sqlc::inspector {
 namespace {
@@ -68,7 +67,7 @@ class Reporter {
               {"sections", sections()},
               {"timeline", timeline()},
               {"hints", hints()},
-              {"planSeconds", run_.timing.parse + run_.timing.plan},
+              {"planSeconds", run_.plan_seconds},
               {"compileSeconds", run_.profile.compile_seconds},
               {"runSeconds", run_.profile.run_seconds},
               {"spilledBytes", run_.profile.spilled_bytes},

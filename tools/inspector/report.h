@@ -6,10 +6,6 @@
 #include "optimizer/optimizer.h"
 #include "runtime/execution/profile.h"
 
-namespace sqlc {
-struct Timing;
-}
-
 namespace sqlc::inspector {
 
 struct InspectedRun {
@@ -17,7 +13,7 @@ struct InspectedRun {
   const PlannedQuery& query;
   const Profile& profile;
   const codegen::Inspection& inspection;
-  const Timing& timing;
+  double plan_seconds;
 };
 
 // All that the page shows, as the JSON that page/report.js reads.

@@ -21,4 +21,7 @@ struct LastQuery {
   std::vector<GivenParameter> parameters;
 };
 
+// Runs the query once, and returns the inspector's page.
+std::string inspect(LastQuery query);
+
 }  // namespace sqlc

@@ -13,6 +13,7 @@
 #include "frontend/parser/splitter.h"
 #include "runtime/base/diagnostic.h"
 #include "runtime/base/overloaded.h"
+#include "runtime/functions/clock.h"
 #include "runtime/functions/typing.h"
 #include "tools/library/deep_stack.h"
 #include "tools/library/session_state.h"

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "frontend/logical/print.h"
-#include "tools/inspector/inspector.h"
 #include "tools/library/deep_stack.h"
+#include "tools/library/last_query.h"
 #include "tools/library/session_state.h"
 
 namespace sqlc {

@@ -58,7 +58,8 @@ void take_turns(Lab& lab, Plans running) {
 void count_rows(Lab& lab, TimedPlan& plan) {
   if (plan.least * kProofFactor > lab.seconds_left()) return;
   const Lab::Run run = lab.count(plan.candidate.planned, lab.seconds_left());
-  if (run.finished()) plan.counts = joins::cluster_cost(plan.candidate.planned, run.profile, 1);
+  if (run.finished())
+    plan.counts = distributed::cluster_cost(plan.candidate.planned, run.profile, 1);
 }
 
 bool is_no_slower(const TimedPlan& plan, const TimedPlan& other) {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "optimizer/distributed/cluster_cost.h"
 #include "optimizer/hints/pinned_tree.h"
-#include "optimizer/joins/cluster_cost.h"
 #include "runtime/base/diagnostic.h"
 #include "tools/tuner/lab.h"
 #include "tools/tuner/timings.h"
@@ -31,7 +31,7 @@ struct TimedPlan {
   Timings final_runs;
   bool was_cut_short = false;             // Then some final times are lower bounds.
   std::vector<const TimedPlan*> lost_to;  // If it left the contest early.
-  std::optional<joins::ClusterCost> counts;
+  std::optional<distributed::ClusterCost> counts;
 
   bool has_finished() const { return least < std::numeric_limits<double>::infinity(); }
   // Returns whether the run finished with the right rows.

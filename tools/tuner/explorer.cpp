@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "optimizer/hints/writer.h"
-#include "optimizer/joins/cluster_cost.h"
+#include "optimizer/joins/unit_costs.h"
 
 namespace sqlc::tuner {
 namespace {

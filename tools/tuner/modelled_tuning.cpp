@@ -7,9 +7,9 @@
 #include <ranges>
 #include <utility>
 
+#include "optimizer/distributed/cluster_cost.h"
 #include "optimizer/explain/description.h"
 #include "optimizer/hints/tokens.h"
-#include "optimizer/joins/cluster_cost.h"
 #include "tools/tuner/dialects.h"
 #include "tools/tuner/evidence.h"
 #include "tools/tuner/explorer.h"
@@ -86,7 +86,7 @@ class ModelledTuning final : public Judge {
     const Lab::Run run = tally_.try_out(lab_, *candidate, {allowed, /*counts_rows=*/true});
     if (!run.finished()) return Verdict::kWorse;
     trial->run_seconds = run.seconds();
-    trial->cost = joins::cluster_cost(candidate->planned, run.profile, request_.scale);
+    trial->cost = distributed::cluster_cost(candidate->planned, run.profile, request_.scale);
     if (best_ && trial->cost.seconds >= best_->cost.seconds * kCheaper) return Verdict::kWorse;
     best_ = std::move(trial);
     pins_ = pins;
@@ -106,7 +106,7 @@ class ModelledTuning final : public Judge {
     Draft draft;
     size_t lost_hints = 0;
     double run_seconds = 0;
-    joins::ClusterCost cost;
+    distributed::ClusterCost cost;
   };
 
   // For the rows that all others must give. The user's hints were meant for another engine.
@@ -149,7 +149,7 @@ class ModelledTuning final : public Judge {
                        tally_.describe(lab_, written_finished_));
   }
 
-  static std::vector<std::string> row_of(const char* name, const joins::ClusterCost& cost) {
+  static std::vector<std::string> row_of(const char* name, const distributed::ClusterCost& cost) {
     return {name, explaining::format_seconds(cost.seconds), format_count(cost.joined_rows),
             format_size(cost.exchanged_bytes), fmt::format("{:.2f}", cost.skew)};
   }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 #include "runtime/types/calendar.h"
 #include "runtime/types/decimal.h"
 

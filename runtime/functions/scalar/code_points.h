@@ -5,7 +5,7 @@
 #include <array>
 #include <string_view>
 
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 
 namespace sqlc::functions {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/functions/clock.h"
 #include "runtime/functions/coercion.h"
-#include "runtime/functions/parameters.h"
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/checked_time.h"
 

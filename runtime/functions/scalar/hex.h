@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 
 namespace sqlc::functions {
 

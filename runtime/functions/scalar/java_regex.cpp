@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "runtime/base/diagnostic.h"
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc::functions {

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "runtime/base/diagnostic.h"
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 #include "runtime/types/calendar.h"
 #include "runtime/types/decimal.h"
 #include "runtime/types/text_reader.h"

@@ -12,9 +12,9 @@
 
 #include "sqlc/files.h"
 #include "tools/command/shell/completion.h"
-#include "tools/command/shell/terminal.h"
 #include "tools/command/shell/tokens.h"
 #include "tools/command/streams.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc::shell {
 namespace {

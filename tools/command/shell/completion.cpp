@@ -9,8 +9,8 @@
 #include <ranges>
 
 #include "tools/command/shell/outline.h"
-#include "tools/command/shell/terminal.h"
 #include "tools/command/signals.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc::shell {
 namespace {

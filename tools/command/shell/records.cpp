@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "tools/command/shell/terminal.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc::shell {
 namespace {

@@ -6,10 +6,10 @@
 #include <chrono>
 
 #include "tools/command/shell/records.h"
-#include "tools/command/shell/terminal.h"
 #include "tools/command/shell/tokens.h"
 #include "tools/command/signals.h"
 #include "tools/command/streams.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc::shell {
 

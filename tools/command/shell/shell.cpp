@@ -10,9 +10,9 @@
 #include "tools/command/shell/completion.h"
 #include "tools/command/shell/runner.h"
 #include "tools/command/shell/statement_buffer.h"
-#include "tools/command/shell/terminal.h"
 #include "tools/command/signals.h"
 #include "tools/command/streams.h"
+#include "tools/command/terminal.h"
 
 namespace sqlc {
 namespace shell {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/expression/call.h"
 #include "runtime/expression/expr.h"
-#include "runtime/functions/call.h"
 
 // The bodies of casts and arithmetic, and when they can fail.
 namespace sqlc::functions {

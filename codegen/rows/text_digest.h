@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 
 namespace sqlc::codegen {
 

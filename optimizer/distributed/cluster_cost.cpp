@@ -1,4 +1,4 @@
-#include "optimizer/joins/cluster_cost.h"
+#include "optimizer/distributed/cluster_cost.h"
 
 #include <algorithm>
 
@@ -6,9 +6,10 @@
 #include "optimizer/joins/cost_model.h"
 #include "optimizer/joins/unit_costs.h"
 
-namespace sqlc::joins {
+namespace sqlc::distributed {
 namespace {
 
+using namespace joins;
 using explaining::Description;
 using explaining::Measurement;
 using physical::ExchangeKind;
@@ -116,4 +117,4 @@ ClusterCost cluster_cost(const PlannedQuery& query, const Profile& profile, doub
   return Pricer(query.settings.cluster_nodes, scale).price(explaining::describe(query, &profile));
 }
 
-}  // namespace sqlc::joins
+}  // namespace sqlc::distributed

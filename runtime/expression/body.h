@@ -13,8 +13,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "runtime/functions/body_names.h"
-#include "runtime/functions/function.h"
+#include "runtime/expression/body_names.h"
+#include "runtime/expression/function.h"
 #include "runtime/types/text_form.h"
 
 // Turns a plain C++ function into a ScalarFunction. Its signature says everything:

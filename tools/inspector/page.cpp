@@ -1,11 +1,8 @@
-#include "tools/inspector/inspector.h"
+#include "tools/inspector/page.h"
 
 #include <absl/strings/str_replace.h>
 
-#include "tools/inspector/report.h"
-#include "tools/library/query_runner.h"
-
-namespace sqlc {
+namespace sqlc::inspector {
 namespace {
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
@@ -44,17 +41,12 @@ constexpr char kScript[] = {
 
 }  // namespace
 
-std::string inspect(LastQuery query) {
-  codegen::Inspection inspection;
-  const auto [planned, profile] =
-      query.runner->inspect(std::move(query.query), query.settings, inspection);
-  const std::string report =
-      inspector::report({*query.source, planned, profile, inspection, query.runner->timing()});
+std::string page(const InspectedRun& run) {
   // Without a '<', nothing in the JSON can end the element that holds it.
-  return absl::StrReplaceAll(kMarkup,
-                             {{"/*STYLE*/", kStyle},
-                              {"/*SCRIPT*/", kScript},
-                              {"/*REPORT*/", absl::StrReplaceAll(report, {{"<", "\\u003c"}})}});
+  return absl::StrReplaceAll(
+      kMarkup, {{"/*STYLE*/", kStyle},
+                {"/*SCRIPT*/", kScript},
+                {"/*REPORT*/", absl::StrReplaceAll(report(run), {{"<", "\\u003c"}})}});
 }
 
-}  // namespace sqlc
+}  // namespace sqlc::inspector

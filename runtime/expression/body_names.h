@@ -4,7 +4,7 @@
 #include <typeinfo>
 #include <variant>
 
-#include "runtime/functions/call.h"
+#include "runtime/expression/call.h"
 
 namespace sqlc::functions {
 

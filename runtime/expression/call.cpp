@@ -1,8 +1,8 @@
-#include "runtime/functions/call.h"
+#include "runtime/expression/call.h"
 
 #include "runtime/expression/expr.h"
-#include "runtime/functions/function.h"
-#include "runtime/functions/operators.h"
+#include "runtime/expression/function.h"
+#include "runtime/expression/operators.h"
 
 namespace sqlc {
 

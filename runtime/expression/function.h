@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime/functions/call.h"
+#include "runtime/expression/call.h"
 
 namespace sqlc {
 

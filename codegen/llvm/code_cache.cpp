@@ -1,4 +1,4 @@
-#include "codegen/code_cache.h"
+#include "codegen/llvm/code_cache.h"
 
 namespace sqlc::codegen {
 

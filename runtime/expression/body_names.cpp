@@ -1,4 +1,4 @@
-#include "runtime/functions/body_names.h"
+#include "runtime/expression/body_names.h"
 
 #include <optional>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "optimizer/facts/operators.h"
+#include "optimizer/physical/operator_properties.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "runtime/functions/body.h"
-#include "runtime/functions/operators.h"
+#include "runtime/expression/body.h"
+#include "runtime/expression/operators.h"
 #include "runtime/types/calendar.h"
 #include "runtime/types/decimal.h"
 

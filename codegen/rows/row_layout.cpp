@@ -1,4 +1,4 @@
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 
 #include <algorithm>
 

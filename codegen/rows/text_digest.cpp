@@ -1,4 +1,4 @@
-#include "codegen/pipelines/text_digest.h"
+#include "codegen/rows/text_digest.h"
 
 #include "runtime/execution/support.h"
 #include "runtime/types/hash.h"

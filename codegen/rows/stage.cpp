@@ -1,10 +1,10 @@
-#include "codegen/pipelines/stage.h"
+#include "codegen/rows/stage.h"
 
 #include <absl/container/flat_hash_map.h>
 
 #include <vector>
 
-#include "codegen/pipelines/row_layout.h"
+#include "codegen/rows/row_layout.h"
 
 namespace sqlc::codegen {
 namespace {

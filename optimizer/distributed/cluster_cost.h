@@ -1,12 +1,9 @@
 #pragma once
 
-#include "optimizer/optimizer.h"
+#include "optimizer/physical/planned_query.h"
 #include "runtime/execution/profile.h"
 
-namespace sqlc::joins {
-
-// Every node holds all of a broadcast input, in a form several times as large as its bytes.
-inline constexpr double kMostBroadcastBytes = 256 << 20;
+namespace sqlc::distributed {
 
 struct ClusterCost {
   double seconds = 0;
@@ -19,4 +16,4 @@ struct ClusterCost {
 // `scale` times its rows. An operator takes as long as its busiest node.
 ClusterCost cluster_cost(const PlannedQuery& query, const Profile& profile, double scale);
 
-}  // namespace sqlc::joins
+}  // namespace sqlc::distributed

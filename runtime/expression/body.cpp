@@ -1,4 +1,4 @@
-#include "runtime/functions/body.h"
+#include "runtime/expression/body.h"
 
 #include "runtime/base/diagnostic.h"
 

@@ -1,4 +1,4 @@
-#include "tools/command/shell/terminal.h"
+#include "tools/command/terminal.h"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

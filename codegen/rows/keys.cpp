@@ -1,4 +1,4 @@
-#include "codegen/pipelines/keys.h"
+#include "codegen/rows/keys.h"
 
 #include <algorithm>
 #include <bit>

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/expression/body.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/functions/body.h"
-#include "runtime/functions/operators.h"
+#include "runtime/expression/operators.h"
 #include "runtime/types/decimal.h"
 
 namespace sqlc::functions {
