@@ -1,6 +1,7 @@
 #include "runtime/functions/scalar/java_regex.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 #include <re2/re2.h>
 
@@ -8,9 +9,11 @@
 #include <array>
 #include <charconv>
 #include <optional>
+#include <vector>
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/body.h"
+#include "runtime/functions/scalar/marked_text.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc::functions {
@@ -19,7 +22,7 @@ namespace {
 using std::string_view;
 
 // These are the insides of character classes.
-constexpr string_view kLineBreaks = R"(\n\r\x{85}\x{2028}\x{2029})";
+constexpr string_view kBreaks = R"(\n\r\x{85}\x{2028}\x{2029})";
 constexpr string_view kVerticalSpace = R"(\n-\r\x{85}\x{2028}\x{2029})";
 constexpr string_view kHorizontalSpace = R"(\t\p{Zs}\x{180e})";
 
@@ -29,8 +32,8 @@ constexpr auto kPosixClasses =
 
 class Translator {
  public:
-  Translator(string_view java, Re2Pattern::Dollar dollar, Re2Pattern& result)
-      : whole_(java), rest_(java), dollar_(dollar), result_(result), out_(result.text) {}
+  Translator(string_view java, Subject subject, Re2Pattern& result)
+      : whole_(java), rest_(java), subject_(subject), result_(result), out_(result.text) {}
 
   void run() {
     while (!rest_.empty()) {
@@ -44,11 +47,15 @@ class Translator {
         out_ += ')';
         if (flags_.size() > 1) flags_.pop_back();
       } else if (!flags_.back().dot_all && skip(".")) {
-        add_class(kLineBreaks, /*negated=*/true);
+        add_class(kBreaks, /*negated=*/true);
       } else if (!flags_.back().multiline && skip("$")) {
-        add_dollar();
+        add_text_end();
       } else if (skip("$")) {
-        add_line_dollar();
+        result_.has_line_end = true;
+        out_ += '$';
+      } else if (flags_.back().multiline && skip("^")) {
+        result_.has_line_start = true;
+        out_ += subject_ == Subject::kEmpty ? R"((?:\b))" : "^";  // \b fails there.
       } else {
         add_character(utf8::take(rest_));
       }
@@ -68,28 +75,46 @@ class Translator {
 
   bool skip(string_view text) { return absl::ConsumePrefix(&rest_, text); }
 
+  // The mark is skipped.
+  string_view take_until(string_view mark) {
+    const string_view taken = rest_.substr(0, rest_.find(mark));
+    rest_.remove_prefix(std::min(taken.size() + mark.size(), rest_.size()));
+    return taken;
+  }
+
   [[noreturn]] void refuse(string_view feature) const {
     throw Diagnostic(ErrorKind::kUnsupported, {},
                      "the regular expression {} is not supported: it has {}", shown(whole_),
                      feature);
   }
 
-  int next_group() const {
-    return static_cast<int>(result_.groups.size() + result_.line_break_groups.size());
+  // Something that matches one character, or a member of a class.
+  void add_atom(string_view atom) {
+    std::vector<string_view> breaks;
+    if (subject_ >= Subject::kMarked && class_depth_ == 0) {
+      const RE2 alone(fmt::format("(?s){}", atom), RE2::Quiet);
+      for (const string_view each : kLineBreaks) {
+        if (RE2::FullMatch(each, alone)) breaks.push_back(MarkedText::name_of(each));
+      }
+    }
+    if (breaks.empty()) {
+      out_ += atom;
+    } else {
+      out_ += fmt::format(R"((?:{}|\C[{}]\C))", atom, absl::StrJoin(breaks, ""));
+    }
   }
 
   // Or an escape that stands for one.
   void add_character(string_view character, bool is_ascii) {
     const bool keeps_case = !is_ascii && class_depth_ == 0 && flags_.back().folds_only_ascii();
-    out_ += keeps_case ? fmt::format("(?-i:{})", character) : std::string(character);
+    add_atom(keeps_case ? fmt::format("(?-i:{})", character) : std::string(character));
   }
   void add_character(string_view character) { add_character(character, utf8::is_ascii(character)); }
 
-  // Makes the class that has just ended heed case, and gives it the other case of its ASCII
-  // letters.
-  void fold_only_ascii_in_class() {
-    const bool negated = out_[class_start_ + 1] == '^';
-    const std::string members = out_.substr(class_start_ + (negated ? 2 : 1));
+  // Makes a class heed case, and gives it the other case of its ASCII letters.
+  static std::string folding_only_ascii(const std::string& whole) {
+    const bool negated = whole[1] == '^';
+    const std::string members = whole.substr(negated ? 2 : 1);
     const RE2 written((members.starts_with('^') ? "[\\" : "[") + members, RE2::Quiet);
     std::string others;
     for (char small = 'a'; small <= 'z'; ++small) {
@@ -98,38 +123,18 @@ class Translator {
     }
     static const RE2 one_case(R"(\\p\{L[lut]\})");
     if (RE2::PartialMatch(members, one_case)) others += R"(\p{Ll}\p{Lu}\p{Lt})";
-    out_.resize(class_start_);
-    out_ += fmt::format("(?-i:[{}{}{})", negated ? "^" : "", others, members);
+    return fmt::format("(?-i:[{}{}{})", negated ? "^" : "", others, members);
   }
 
-  void add_dollar() {
-    result_.has_dollar = true;
-    if (dollar_ == Re2Pattern::Dollar::kAtEnd) {
-      out_ += R"((?:\z))";
-      return;
-    }
-    result_.line_break_groups.push_back(next_group());
-    out_ += fmt::format(R"((?:(\r\n|[{}])?\z))", kLineBreaks);
-  }
-
-  // It may take the line break only if nothing is matched after it.
-  void add_line_dollar() {
-    const size_t closers = std::min(rest_.find_first_not_of(')'), rest_.size());
-    const bool is_last =
-        closers == rest_.size() || (rest_[closers] == '|' && closers + 1 == flags_.size());
-    result_.has_line_dollar |= is_last;
-    if (!is_last || dollar_ == Re2Pattern::Dollar::kAtEnd) {
-      out_ += '$';
-      return;
-    }
-    result_.line_break_groups.push_back(next_group());
-    out_ += fmt::format("(?:$|([{}]))", kLineBreaks);
+  void add_text_end() {
+    result_.has_text_end = true;
+    out_ += subject_ == Subject::kMarkedWithFinalBreak ? "(?m:$)" : R"((?:\z))";
   }
 
   void add_class(string_view members, bool negated) {
     if (class_depth_ > 0 && negated) refuse("a negated class within a class");
-    out_ += class_depth_ > 0 ? std::string(members)
-                             : fmt::format("[{}{}]", negated ? "^" : "", members);
+    add_atom(class_depth_ > 0 ? std::string(members)
+                              : fmt::format("[{}{}]", negated ? "^" : "", members));
   }
 
   void add_posix_class(string_view name, bool negated) {
@@ -150,8 +155,9 @@ class Translator {
       if (skip("-")) out_ += "\\-";
     } else if (skip("]")) {
       if (--class_depth_ > 0) return;
-      out_ += ']';
-      if (flags_.back().folds_only_ascii()) fold_only_ascii_in_class();
+      const std::string whole = out_.substr(class_start_) + ']';
+      out_.resize(class_start_);
+      add_atom(flags_.back().folds_only_ascii() ? folding_only_ascii(whole) : whole);
     } else if (rest_.starts_with("&&")) {
       refuse("an intersection of classes");
     } else if (rest_.starts_with("-]") || rest_.starts_with("-[")) {
@@ -165,10 +171,7 @@ class Translator {
   void open_group() {
     out_ += '(';
     flags_.push_back(flags_.back());
-    if (!rest_.starts_with('?') || rest_.starts_with("?<") || rest_.starts_with("?P<")) {
-      result_.groups.push_back(next_group());
-      return;
-    }
+    if (!rest_.starts_with('?') || rest_.starts_with("?<") || rest_.starts_with("?P<")) return;
     out_ += utf8::take(rest_);
     for (bool on = true; !rest_.empty() && (absl::ascii_isalpha(rest_[0]) || rest_[0] == '-');) {
       if (rest_[0] == 'U') refuse("the flag U");
@@ -184,43 +187,53 @@ class Translator {
     if (rest_.starts_with(')')) flags_[flags_.size() - 2] = flags_.back();
   }
 
-  std::optional<uint32_t> take_code_unit() {
-    constexpr size_t kDigits = 4;
-    uint32_t unit = 0;
-    if (rest_.size() < kDigits) return std::nullopt;
-    const char* begin = rest_.data();
-    if (std::from_chars(begin, begin + kDigits, unit, 16).ptr != begin + kDigits)
-      return std::nullopt;
-    rest_.remove_prefix(kDigits);
-    return unit;
+  // The number that the escape's next digits spell.
+  uint32_t take_number(int base, size_t fewest_digits, size_t most_digits) {
+    const string_view digits = rest_.substr(0, most_digits);
+    uint32_t number = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, base);
+    if (error != std::errc() || end < digits.begin() + fewest_digits)
+      refuse("an escape with too few digits");
+    rest_.remove_prefix(end - digits.begin());
+    return number;
   }
 
-  void add_code_point() {
-    const std::optional<uint32_t> unit = take_code_unit();
-    if (!unit) refuse("a \\u without four digits");
-    uint32_t point = *unit;
-    if (point / 0x400 == 0xD800 / 0x400 && skip("\\u")) {
-      point = 0x10000 + (point % 0x400 * 0x400) + (take_code_unit().value_or(0) % 0x400);
+  // After \0, \u or \x.
+  uint32_t take_code_point(char letter) {
+    if (letter == '0') return take_number(8, 1, rest_ < "4" ? 3 : 2);
+    if (letter == 'u') {
+      const uint32_t unit = take_number(16, 4, 4);
+      if (unit / 0x400 != 0xD800 / 0x400 || !skip("\\u")) return unit;
+      return 0x10000 + (unit % 0x400 * 0x400) + (take_number(16, 4, 4) % 0x400);
     }
-    add_character(fmt::format("\\x{{{:x}}}", point), point < 0x80);
+    if (!skip("{")) return take_number(16, 2, 2);
+    const uint32_t point = take_number(16, 1, rest_.size());
+    if (!skip("}")) refuse("an escape without its closing brace");
+    return point;
   }
 
   void add_property(bool negated) {
-    string_view name = rest_.substr(0, rest_.find('}'));
-    rest_.remove_prefix(std::min(name.size() + 1, rest_.size()));
+    string_view name = skip("{") ? take_until("}") : utf8::take(rest_);
     if (std::ranges::contains(kPosixClasses, name)) return add_posix_class(name, negated);
     for (const string_view prefix : {"Is", "script=", "sc=", "gc="})
       absl::ConsumePrefix(&name, prefix);
-    out_ += fmt::format("\\{}{{{}}}", negated ? 'P' : 'p', name);
+    add_atom(fmt::format("\\{}{{{}}}", negated ? 'P' : 'p', name));
   }
 
   void add_quoted() {
-    string_view quoted = rest_.substr(0, rest_.find("\\E"));
-    rest_.remove_prefix(std::min(quoted.size() + 2, rest_.size()));
-    while (!quoted.empty()) {
-      if (absl::ascii_ispunct(quoted.front())) out_ += '\\';
-      add_character(utf8::take(quoted));
+    for (string_view quoted = take_until("\\E"); !quoted.empty();) {
+      const string_view character = utf8::take(quoted);
+      add_character(fmt::format("{}{}", absl::ascii_ispunct(character[0]) ? "\\" : "", character));
     }
+  }
+
+  void add_any_line_break() {
+    out_ += "(?:";
+    add_atom("\\r");
+    add_atom("\\n");
+    out_ += '|';
+    add_class(kVerticalSpace, /*negated=*/false);
+    out_ += ')';
   }
 
   void escape() {
@@ -235,29 +248,27 @@ class Translator {
       case 'v':
         return add_class(kVerticalSpace, negated);
       case 'p':
-        if (skip("{")) return add_property(negated);
-        break;
+        return add_property(negated);
       default:
         break;
     }
-    if (letter == 'u') return add_code_point();
-    if (letter == 'Q') return add_quoted();
-    if (letter == 'Z') return add_dollar();
-    if (letter == 'C') refuse("\\C");
-    if (letter == 'R') {
-      out_ += fmt::format(R"((?:\r\n|[{}]))", kVerticalSpace);
-    } else if (letter == 'e') {
-      out_ += "\\x1b";
-    } else {
-      // RE2 escapes only ASCII.
-      if (next.size() <= 1) out_ += '\\';
-      add_character(next);
+    if (letter == '0' || letter == 'u' || letter == 'x') {
+      const uint32_t point = take_code_point(letter);
+      return add_character(fmt::format("\\x{{{:x}}}", point), point < 0x80);
     }
+    if (letter == 'Q') return add_quoted();
+    if (letter == 'Z') return add_text_end();
+    if (letter == 'R') return add_any_line_break();
+    if (letter == 'e') return add_atom("\\x1b");
+    if (letter == 'C') refuse("\\C");
+    if (absl::ascii_isdigit(letter)) refuse("a backreference");
+    // RE2 escapes only ASCII.
+    add_character(next.size() <= 1 ? fmt::format("\\{}", next) : std::string(next));
   }
 
   string_view whole_;
   string_view rest_;
-  Re2Pattern::Dollar dollar_;
+  Subject subject_;
   Re2Pattern& result_;
   std::string& out_;
   std::vector<Flags> flags_ = {{}};  // For the whole, and for each open group.
@@ -267,15 +278,8 @@ class Translator {
 
 }  // namespace
 
-Re2Pattern::Re2Pattern(string_view java, Dollar dollar) { Translator(java, dollar, *this).run(); }
-
-bool Re2Pattern::needs_line_break(string_view subject) const {
-  if (has_dollar && subject.ends_with('\n')) return true;
-  if (!has_dollar && !has_line_dollar) return false;
-  return std::ranges::any_of(
-      std::array{"\r", "\u0085", "\u2028", "\u2029"}, [&](string_view other) {
-        return has_line_dollar ? subject.contains(other) : subject.ends_with(other);
-      });
+Re2Pattern::Re2Pattern(string_view java, Subject subject) {
+  Translator(java, subject, *this).run();
 }
 
 }  // namespace sqlc::functions

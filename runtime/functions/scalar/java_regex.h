@@ -1,29 +1,30 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace sqlc::functions {
 
+// The texts that one translation is right for. They differ in where ^ and $ hold.
+enum class Subject : uint8_t {
+  kPlain,                 // RE2 and Java agree on its lines, as far as the pattern asks.
+  kEmpty,                 // Java finds no start of a line in it.
+  kMarked,                // A MarkedText without a final line break.
+  kMarkedWithFinalBreak,  //
+};
+
 // A regular expression of Java's, which Spark and Hive use, in RE2's syntax.
 struct Re2Pattern {
-  // Java's $ also matches before a line break that ends the text. RE2 cannot look ahead, so for
-  // such a text each $ may match that line break, in a group of its own. Under the flag m it
-  // matches before every line break, of which RE2 knows only \n, and the same is done.
-  enum class Dollar : bool { kAtEnd, kTakesLineBreak };
-
   // Throws a Diagnostic for what RE2 would read in another way. The rest is left for RE2 to refuse.
-  Re2Pattern(std::string_view java, Dollar dollar);
+  Re2Pattern(std::string_view java, Subject subject);
 
   std::string text;
-  std::vector<int> groups = {0};  // RE2's number for each of Java's.
-  std::vector<int> line_break_groups;
-  bool has_dollar = false;
-  bool has_line_dollar = false;
-
-  // Whether only kTakesLineBreak is right for this text.
-  bool needs_line_break(std::string_view subject) const;
+  // Under the flag m, ^ and $ are the start and end of any line.
+  bool has_line_start = false;
+  bool has_line_end = false;
+  // \Z, or $ without that flag: the end, or before a final line break.
+  bool has_text_end = false;
 };
 
 }  // namespace sqlc::functions

@@ -1,5 +1,3 @@
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <cstring>
 #include <optional>
@@ -9,7 +7,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
 #include "runtime/functions/registry.h"
-#include "runtime/functions/scalar/java_regex.h"
+#include "runtime/functions/scalar/regex.h"
 #include "runtime/functions/scalar/text_search.h"
 #include "runtime/types/text_reader.h"
 #include "runtime/types/utf8.h"
@@ -134,127 +132,6 @@ ExprPtr bind_ilike(const Invocation& in) {
       kLike, {in.call("lower", {in.args[0]}), folded(in.call("lower", {standard_pattern(in)}))});
 }
 
-// One translation of a regular expression.
-struct Program {
-  Program(string_view java, Re2Pattern::Dollar dollar)
-      : pattern(java, dollar), regex(pattern.text, RE2::Quiet) {
-    if (regex.error_code() == RE2::ErrorBadPerlOp || regex.error_code() == RE2::ErrorBadEscape ||
-        regex.error_code() == RE2::ErrorRepeatOp ||
-        regex.error_code() == RE2::ErrorBadNamedCapture) {
-      throw Diagnostic(ErrorKind::kUnsupported, {},
-                       "the regular expression {} is not supported: {}", shown(java), regex.error())
-          .advise("patterns have no lookaround, backreferences or possessive repeats");
-    }
-    if (!regex.ok()) {
-      throw Diagnostic(ErrorKind::kRuntime, {}, "{} is not a regular expression: {}", shown(java),
-                       regex.error());
-    }
-  }
-
-  Re2Pattern pattern;
-  RE2 regex;
-};
-
-// Some text that every match begins with.
-string_view literal_prefix(string_view pattern) {
-  if (pattern.contains('|')) return "";
-  string_view prefix = pattern.substr(0, pattern.find_first_of("\\.[]{}()*+?^$"));
-  const string_view rest = pattern.substr(prefix.size());
-  // A repeat may make the last character optional, also from behind flags or an empty quotation.
-  const auto follows = [&](string_view mark) { return rest.starts_with(mark); };
-  if (std::ranges::any_of(std::array{"*", "?", "{", "(?", "\\Q"}, follows)) {
-    prefix.remove_suffix(utf8::suffix(prefix, 1).size());
-  }
-  return prefix;
-}
-
-class Regex {
- public:
-  explicit Regex(string_view java)
-      : java_(java),
-        prefix_(literal_prefix(java)),
-        plain_(java, Re2Pattern::Dollar::kAtEnd),
-        groups_(plain_.regex.NumberOfCapturingGroups() + 1) {}
-
-  int group_count() const { return static_cast<int>(groups_.size()) - 1; }
-  std::optional<int> group_named(string_view name) const {
-    const auto& names = plain_.regex.NamedCapturingGroups();
-    const auto found = names.find(std::string(name));
-    return found != names.end() ? std::optional(found->second) : std::nullopt;
-  }
-  // Of the last match. Empty if the group took no part in it.
-  string_view group(int number) const { return groups_[number].empty() ? "" : groups_[number]; }
-  size_t match_begin() const { return begin_; }
-  size_t match_end() const { return begin_ + groups_[0].size(); }
-
-  bool occurs_in(string_view text) {
-    return needs_line_break(text) ? find(text, 0, 0) : match(text, 0, 0);
-  }
-
-  // Finds the groups up to `last_group`, since fewer are quicker.
-  bool find(string_view text, size_t from, int last_group) {
-    if (text.empty()) text = "";
-    if (from > text.size()) return false;
-    const bool found = needs_line_break(text) ? find_before_line_break(text, from)
-                                              : match(text, from, last_group + 1);
-    if (found) begin_ = groups_[0].data() - text.data();
-    return found;
-  }
-
-  // The match after the last one. After an empty match it moves on by a character.
-  bool find_next(string_view text, int last_group) {
-    const size_t step =
-        groups_[0].empty() ? std::max<size_t>(utf8::prefix(text.substr(begin_), 1).size(), 1) : 0;
-    return find(text, match_end() + step, last_group);
-  }
-
- private:
-  // RE2 reads a match of unknown start three times: for its end, its start and its groups. The
-  // prefix most often tells the start, and trying only its first place keeps the time linear.
-  bool match(string_view text, size_t from, int groups) {
-    const auto search = [&](RE2::Anchor anchor) {
-      return plain_.regex.Match(text, from, text.size(), anchor, groups_.data(), groups);
-    };
-    if (prefix_.empty()) return search(RE2::UNANCHORED);
-    from = find_text(text, prefix_, from);
-    return from != kNowhere &&
-           ((groups > 0 && search(RE2::ANCHOR_START)) || search(RE2::UNANCHORED));
-  }
-
-  bool needs_line_break(string_view text) const { return plain_.pattern.needs_line_break(text); }
-
-  // The line break that a $ has matched is cut from every group.
-  bool find_before_line_break(string_view text, size_t from) {
-    if (!lenient_) lenient_.emplace(java_, Re2Pattern::Dollar::kTakesLineBreak);
-    const auto& [pattern, regex] = *lenient_;
-    const int count = regex.NumberOfCapturingGroups() + 1;
-    std::vector<string_view> found(count);
-    if (!regex.Match(text, from, text.size(), RE2::UNANCHORED, found.data(), count)) return false;
-    // No line ends within \r\n.
-    const size_t at = found[0].data() - text.data();
-    if (pattern.has_line_dollar && found[0].empty() && at > 0 && text.substr(at - 1, 2) == "\r\n")
-      return find_before_line_break(text, at + 1);
-    const char* end = text.data() + text.size();
-    for (const int group : pattern.line_break_groups) {
-      if (!found[group].empty()) end = found[group].data();
-    }
-    for (size_t i = 0; i < groups_.size(); ++i) {
-      const string_view group = found[pattern.groups[i]];
-      groups_[i] = group.empty() ? group
-                                 : string_view(std::min(group.data(), end),
-                                               std::min(group.data() + group.size(), end));
-    }
-    return true;
-  }
-
-  std::string java_;
-  std::string prefix_;
-  Program plain_;
-  std::optional<Program> lenient_;
-  std::vector<string_view> groups_;
-  size_t begin_ = 0;
-};
-
 bool rlike(Call& call, string_view text, string_view pattern) {
   return compiled<Regex>(call, pattern).occurs_in(text);
 }
@@ -263,7 +140,7 @@ Checked<string_view> regexp_extract(Call& call, string_view text, string_view pa
                                     int32_t group) {
   auto& regex = compiled<Regex>(call, pattern);
   const bool exists = group >= 0 && group <= regex.group_count();
-  if (!regex.find(text, 0, exists ? group : 0)) return "";
+  if (!regex.find(text, exists ? group : 0)) return "";
   if (!exists)
     return fail(call, "the regular expression {} has no group {}", shown(pattern), group);
   return regex.group(group);
@@ -271,20 +148,20 @@ Checked<string_view> regexp_extract(Call& call, string_view text, string_view pa
 
 std::optional<string_view> regexp_substr(Call& call, string_view text, string_view pattern) {
   auto& regex = compiled<Regex>(call, pattern);
-  if (!regex.find(text, 0, 0) || regex.group(0).empty()) return std::nullopt;
+  if (!regex.find(text, 0) || regex.group(0).empty()) return std::nullopt;
   return regex.group(0);
 }
 
 int32_t regexp_instr(Call& call, string_view text, string_view pattern) {
   auto& regex = compiled<Regex>(call, pattern);
-  if (!regex.find(text, 0, 0)) return 0;
+  if (!regex.find(text, 0)) return 0;
   return static_cast<int32_t>(utf8::length(text.substr(0, regex.match_begin()))) + 1;
 }
 
 int32_t regexp_count(Call& call, string_view text, string_view pattern) {
   auto& regex = compiled<Regex>(call, pattern);
   int32_t count = 0;
-  for (bool found = regex.find(text, 0, 0); found; found = regex.find_next(text, 0)) ++count;
+  for (bool found = regex.find(text, 0); found; found = regex.find_next(0)) ++count;
   return count;
 }
 
@@ -330,7 +207,7 @@ Checked<string_view> regexp_replace(Call& call, string_view text, string_view pa
   auto& regex = compiled<Regex>(call, pattern);
   const int last_group = replacement.contains('$') ? regex.group_count() : 0;
   const string_view kept = utf8::take(text, start - 1);
-  if ((start > 1 && text.empty()) || !regex.find(text, 0, last_group)) {
+  if ((start > 1 && text.empty()) || !regex.find(text, last_group)) {
     return string_view(kept.data(), kept.size() + text.size());
   }
   TextBuilder builder(call);
@@ -344,7 +221,7 @@ Checked<string_view> regexp_replace(Call& call, string_view text, string_view pa
                   shown(replacement));
     }
     copied = regex.match_end();
-  } while (regex.find_next(text, last_group));
+  } while (regex.find_next(last_group));
   builder.append(text.substr(copied));
   return builder.finish();
 }
