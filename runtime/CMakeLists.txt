@@ -26,7 +26,7 @@ set_source_files_properties(base/installation.cpp PROPERTIES
 
 # ASan's dynamic frames align the stack to 32 bytes, and AVX-512 arguments on it need 64.
 if(SQLC_ASAN)
-  set_source_files_properties(io/snappy_batches.cpp scan/kernels.cpp PROPERTIES
+  set_source_files_properties(io/snappy_batches.cpp scan/kernels.cpp scan/lane_totals.cpp PROPERTIES
     COMPILE_OPTIONS "-mllvm;-asan-stack-dynamic-alloca=0"
   )
 endif()

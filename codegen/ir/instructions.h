@@ -117,6 +117,10 @@ class Instructions {
   RawValue offset(RawValue pointer, RawValue bytes);
   RawValue load(Kind kind, RawValue pointer, Access access);
   void store(RawValue pointer, RawValue value, Access access);
+  // Of a vector. The instructions on values take those too, also beside a scalar, which stands for
+  // all lanes. In memory, its booleans are bits.
+  RawValue load_lanes(Kind kind, RawValue pointer, unsigned lanes);
+  void store_lanes(RawValue pointer, RawValue value, unsigned lanes);
   RawValue fetch_add(RawValue pointer, RawValue amount);
   void copy_bytes(RawValue to, RawValue from, size_t bytes);
   void clear_bytes(RawValue pointer, RawValue bytes);

@@ -6,6 +6,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -83,6 +84,22 @@ struct Instructions::Impl {
         return ir.getPtrTy();
       default:
         return ir.getIntNTy(8U << (std::to_underlying(kind) - std::to_underlying(Kind::kInt8)));
+    }
+  }
+
+  // With as many lanes as the value has.
+  llvm::Type* type_like(RawValue value, Kind kind) {
+    return value->getType()->getWithNewType(type(kind));
+  }
+
+  // If one operand is a vector, makes all of them vectors.
+  void match_lanes(std::initializer_list<RawValue*> operands) {
+    const auto is_vector = [](RawValue* operand) { return (*operand)->getType()->isVectorTy(); };
+    const auto* vector = std::ranges::find_if(operands, is_vector);
+    if (vector == operands.end()) return;
+    const auto lanes = llvm::cast<llvm::VectorType>((**vector)->getType())->getElementCount();
+    for (RawValue* operand : operands) {
+      if (!is_vector(operand)) *operand = ir.CreateVectorSplat(lanes, *operand);
     }
   }
 
@@ -216,9 +233,10 @@ void Instructions::set_name(RawValue value, std::string_view name) {
 
 RawValue Instructions::binary(Op op, RawValue a, RawValue b, bool is_signed) {
   if (const RawValue simple = simplify(op, a, b)) return simple;
+  impl_->match_lanes({&a, &b});
   const Opcodes& opcodes = kOpcodes[std::to_underlying(op)];
   unsigned opcode = is_signed ? opcodes.for_signed : opcodes.for_unsigned;
-  if (a->getType()->isFloatingPointTy()) opcode = opcodes.for_real;
+  if (a->getType()->isFPOrFPVectorTy()) opcode = opcodes.for_real;
   if (op >= Op::kEqual) return impl_->ir.CreateCmp(static_cast<C::Predicate>(opcode), a, b);
   return impl_->ir.CreateBinOp(static_cast<I::BinaryOps>(opcode), a, b);
 }
@@ -236,19 +254,20 @@ std::pair<RawValue, RawValue> Instructions::checked(Op op, RawValue a, RawValue 
 RawValue Instructions::negate_real(RawValue value) { return impl_->ir.CreateFNeg(value); }
 
 RawValue Instructions::convert(RawValue value, Kind to, bool from_signed) {
-  llvm::Type* type = impl_->type(to);
+  llvm::Type* type = impl_->type_like(value, to);
   if (value->getType() == type) return value;
   return impl_->ir.CreateCast(llvm::CastInst::getCastOpcode(value, from_signed, type, true), value,
                               type);
 }
 
 RawValue Instructions::reinterpret(RawValue value, Kind to) {
-  return impl_->ir.CreateBitOrPointerCast(value, impl_->type(to));
+  return impl_->ir.CreateBitOrPointerCast(value, impl_->type_like(value, to));
 }
 
 RawValue Instructions::choose(RawValue condition, RawValue then, RawValue otherwise) {
   if (const std::optional<bool> known = known_truth(condition)) return *known ? then : otherwise;
   if (then == otherwise) return then;
+  impl_->match_lanes({&condition, &then, &otherwise});
   auto* select = impl_->ir.Insert(llvm::SelectInst::Create(condition, then, otherwise));
   // Or the back end may turn it into the branch that the generator has avoided.
   select->setMetadata(llvm::LLVMContext::MD_unpredictable,
@@ -302,6 +321,18 @@ void Instructions::store(RawValue pointer, RawValue value, Access access) {
   if (value->getType()->isIntegerTy(1)) value = convert(value, Kind::kInt8, false);
   impl_->set_access(impl_->ir.CreateAlignedStore(value, pointer, kUnaligned), value->getType(),
                     access);
+}
+
+RawValue Instructions::load_lanes(Kind kind, RawValue pointer, unsigned lanes) {
+  llvm::Type* type = llvm::FixedVectorType::get(impl_->type(kind), lanes);
+  llvm::LoadInst* load = impl_->ir.CreateAlignedLoad(type, pointer, kUnaligned);
+  impl_->set_access(load, type, Access::kUnchanging);
+  return load;
+}
+
+void Instructions::store_lanes(RawValue pointer, RawValue value, unsigned lanes) {
+  if (!value->getType()->isVectorTy()) value = impl_->ir.CreateVectorSplat(lanes, value);
+  impl_->ir.CreateAlignedStore(value, pointer, kUnaligned);
 }
 
 RawValue Instructions::fetch_add(RawValue pointer, RawValue amount) {

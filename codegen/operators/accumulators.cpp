@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "codegen/values/calls.h"
 #include "codegen/values/comparison.h"
@@ -28,6 +29,9 @@ class Count final : public Accumulator {
     Val<bool> null = b.constant(false);
     for (const SqlVal& arg : args) null = null | arg.null();
     add(b, group, (!null).as<int64_t>());
+  }
+  void add_total(Pipeline& b, Address group, const SqlVal& total) const override {
+    add(b, group, total.integer());
   }
   void merge(Pipeline& b, Address group, Address other) const override {
     add(b, group, count_.load(other).integer());
@@ -280,6 +284,16 @@ void GroupStates::update(Pipeline& b, Address group, const Row& row) const {
       state.accumulator->update(b, group, args);
     });
   }
+}
+
+std::vector<const logical::AggregateCall*> GroupStates::calls() const {
+  return {std::from_range, states_ | std::views::transform(&State::call)};
+}
+
+void GroupStates::add_totals(Pipeline& b, Address group,
+                             absl::FunctionRef<SqlVal(size_t)> total) const {
+  if (used_) used_->in(group).store(true);
+  for (size_t i = 0; i < states_.size(); ++i) states_[i].accumulator->add_total(b, group, total(i));
 }
 
 void GroupStates::merge(Pipeline& b, Address group, Address other) const {

@@ -15,6 +15,10 @@ class Accumulator {
   virtual ~Accumulator() = default;
 
   virtual void update(Pipeline& b, Address group, std::span<const SqlVal> args) const = 0;
+  // Takes in the aggregate's own result over some rows. Only counts, sums and extremes can.
+  virtual void add_total(Pipeline& b, Address group, const SqlVal& total) const {
+    update(b, group, {&total, 1});
+  }
   virtual void merge(Pipeline& b, Address group, Address other) const = 0;
   virtual SqlVal finish(Pipeline& b, Address group) const = 0;
 };
@@ -35,6 +39,9 @@ class GroupStates {
   Val<bool> is_used(Pipeline& b, Address group) const;
 
   void update(Pipeline& b, Address group, const Row& row) const;
+  // `total` gives the result of one of `calls` over some rows, by its place among those.
+  std::vector<const logical::AggregateCall*> calls() const;
+  void add_totals(Pipeline& b, Address group, absl::FunctionRef<SqlVal(size_t)> total) const;
   void merge(Pipeline& b, Address group, Address other) const;
   void finish(Pipeline& b, Address group, Row& row) const;
 

@@ -1,5 +1,6 @@
 #include "codegen/operators/accumulators.h"
 #include "codegen/operators/hash_aggregation.h"
+#include "codegen/operators/lane_aggregation.h"
 #include "codegen/rows/keys.h"
 #include "codegen/rows/stage.h"
 #include "codegen/values/comparison.h"
@@ -29,6 +30,15 @@ void aggregate_in_array(const physical::Aggregate& aggregate, const Node& node, 
   const auto slots = static_cast<uint64_t>(packing.combinations());
   const StateId array = query.add_state(GroupArraySpec{slots, bytes});
 
+  const auto group_at = [&](Pipeline& b, Val<uint64_t> slot) {
+    return (b.view<std::byte>(array) + slot * bytes).named("group");
+  };
+  if (aggregate.in_lanes) {
+    query.mask_consumers[input.id] = [&](Pipeline& b) {
+      aggregate_in_lanes(b, node, packing, states,
+                         [&](Val<uint64_t> slot) { return group_at(b, slot); });
+    };
+  }
   produce(input, query, [&](Pipeline& b, const Row& row) {
     b.ends_in(keyed ? "group_array" : "totals", node);
     if (!keyed && bytes <= kMostBytesInRegisters) {
@@ -42,15 +52,13 @@ void aggregate_in_array(const physical::Aggregate& aggregate, const Node& node, 
     } else {
       b.say("take the one group of {}", node);
     }
-    const auto group_at = [&](Val<uint64_t> slot) {
-      return (b.view<std::byte>(array) + slot * bytes).named("group");
-    };
+
     const auto add = [&](const Row& added, Val<uint64_t> slot) {
-      states.update(b, group_at(slot), added);
+      states.update(b, group_at(b, slot), added);
     };
     const Val<uint64_t> slot = packing.pack(b, row.get(b, aggregate.keys));
     if (!aggregate.prefetch) return add(row, slot);
-    prefetch_ends(b, group_at(slot), group_at(slot) + bytes);
+    prefetch_ends(b, group_at(b, slot), group_at(b, slot) + bytes);
     stage(b, row, slot, {}, add);
   });
   query.add_step(FinishState{array}, node, "collect the workers' groups");

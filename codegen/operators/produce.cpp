@@ -1,16 +1,13 @@
 #include "codegen/operators/produce.h"
 
 namespace sqlc::codegen {
-namespace {
 
-void count_row(Pipeline& b, const Node& node) {
+void count_rows(Pipeline& b, const Node& node, Val<uint64_t>::Operand rows) {
   if (!b.query.options.count_rows) return;
   const Aside measuring = b.measuring();
-  const auto rows = b.view<uint64_t>(b.query.add_state(CounterSpec{node.id}));
-  rows.store(rows.load() + 1);
+  const auto counter = b.view<uint64_t>(b.query.add_state(CounterSpec{node.id}));
+  counter.store(counter.load() + rows);
 }
-
-}  // namespace
 
 GeneratedQuery generate(const physical::Plan& plan, const Settings& settings,
                         GeneratorOptions options) {
@@ -22,7 +19,7 @@ GeneratedQuery generate(const physical::Plan& plan, const Settings& settings,
 void produce(const Node& node, Query& query, Consumer consume) {
   const uint32_t consumer = std::exchange(query.producing, node.id);
   const auto emit = [&](Pipeline& b, const Row& row) {
-    count_row(b, node);
+    count_rows(b, node, 1);
     if (const auto* aggregate = node.as<physical::Aggregate>();
         aggregate != nullptr && aggregate->table == physical::GroupTable::kHash) {
       count_text_bytes(b, node.id, row);
@@ -55,7 +52,7 @@ void produce_absorbing(physical::ExchangeKind kind, const Node& node, Query& que
   const auto* exchange = node.as<physical::Exchange>();
   if (exchange == nullptr || exchange->kind != kind) return produce(node, query, consume);
   produce(*node.inputs[0], query, [&](Pipeline& b, const Row& row) {
-    count_row(b, node);
+    count_rows(b, node, 1);
     if (kind == physical::ExchangeKind::kGather) count_text_bytes(b, node.id, row);
     consume(b, row);
   });

@@ -19,6 +19,8 @@ void produce(const Node& node, Query& query, Consumer consume);
 void produce_absorbing(physical::ExchangeKind kind, const Node& node, Query& query,
                        Consumer consume);
 void produce_gathered(const Node& node, Query& query, Consumer consume);
+// Counts rows of the node for the profile, if there is one.
+void count_rows(Pipeline& b, const Node& node, Val<uint64_t>::Operand rows);
 // The rest of the bytes that an exchange sends follow from its rows and their types.
 void count_text_bytes(Pipeline& b, uint32_t exchange_node, const Row& row);
 // Makes the plan's rows the query's result.

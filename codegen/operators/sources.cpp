@@ -15,6 +15,7 @@ ScanSpec spec_of(const physical::Scan& scan, const Node& node, const Query& quer
   ScanSpec spec{.table = scan.table,
                 .predicates = scan.predicates,
                 .whole_runs_of = scan.whole_runs_of,
+                .masks = query.mask_consumers.contains(node.id),
                 .span = scan.span};
   for (const logical::ScanColumn& column : scan.columns) {
     if (query.settings.allows(Optimization::kPrefetch) &&
@@ -94,7 +95,7 @@ void produce(const physical::Scan& scan, const Node& node, Query& query, Consume
   if (spec.top_key) filter_sources.push_back(spec.top_key->sort);
   const StateId source = query.add_state(std::move(spec), std::move(filter_sources));
 
-  query.add_pipeline("scan_" + scan.table_name, source, expected_rows(node), [&](Pipeline& b) {
+  const auto scan_rows = [&](Pipeline& b) {
     say_scan(b, scan, selects);
     const auto visit = [&](Val<uint64_t> row) {
       consume(b, table_row(scan, node, row.named("row")));
@@ -104,6 +105,19 @@ void produce(const physical::Scan& scan, const Node& node, Query& query, Consume
     const auto selection = b.morsel()[&Morsel::selection].read().named("selection");
     b.for_range("selected", 0, b.morsel()[&Morsel::count].read(),
                 [&](Val<uint64_t> i) { visit(first + (selection + i).read().as<uint64_t>()); });
+  };
+  query.add_pipeline("scan_" + scan.table_name, source, expected_rows(node), [&](Pipeline& b) {
+    const auto consume_masked = query.mask_consumers.extract(node.id);
+    if (consume_masked.empty()) return scan_rows(b);
+    const RawValue whole = b.define("whole", [&] {
+      const Aside aside(b.narrator());
+      b.say("if a morsel of {} keeps many of its rows:", scan.table_name);
+      consume_masked.mapped()(b);
+    });
+    const RawValue by_row = b.define("by_row", [&] { scan_rows(b); });
+    const Val<bool> is_masked = b.morsel()[&Morsel::mask].read() != nullptr;
+    const Val<Status> status = b.call_defined(b.choose(is_masked.raw(), whole, by_row));
+    b.exit_if(status != Status::kDone, status);
   });
 }
 

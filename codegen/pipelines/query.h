@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -77,6 +78,8 @@ class Query {
   absl::flat_hash_map<physical::FilterId, FilterSource> runtime_filters;
   absl::flat_hash_map<ColumnId, StateId> top_sorts;  // By the key by which they bound a scan.
   absl::flat_hash_map<logical::CteId, SharedRows> ctes;
+  // By a scan's node, what takes those of its morsels that have a mask, whole.
+  absl::flat_hash_map<uint32_t, std::function<void(Pipeline&)>> mask_consumers;
 
  private:
   FunctionId add_function(Pipeline& pipeline, double expected_rows, Emit emit);

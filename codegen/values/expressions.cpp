@@ -34,7 +34,8 @@ bool is_cheap(const Expr& expr) {
 // Emits an expression graph, a shared node once for as long as its value is available.
 class Evaluator {
  public:
-  Evaluator(Pipeline& b, const Row& row) : b_(b), row_(row) {}
+  Evaluator(Pipeline& b, const Row& row, bool may_branch = true)
+      : b_(b), row_(row), may_branch_(may_branch) {}
 
   SqlVal evaluate(const Expr& expr) {
     if (expr.is_literal()) return SqlVal::literal(b_, expr.value());
@@ -51,6 +52,8 @@ class Evaluator {
   }
 
  private:
+  bool is_eager(const Expr& expr) const { return !may_branch_ || is_cheap(expr); }
+
   // What is computed on only some paths is forgotten after them.
   void conditionally(Builder::Body body) {
     const size_t known = history_.size();
@@ -74,11 +77,11 @@ class Evaluator {
         return load_parameter(b_, std::make_shared<const Expr>(expr));
       case ExprKind::kAnd:
       case ExprKind::kOr:
-        return connect(expr).conform(b_, facts);
+        return (is_eager(expr) ? connect_all(expr) : connect(expr)).conform(b_, facts);
       case ExprKind::kCase:
-        return is_cheap(expr) ? select_case(expr.args, facts) : branch_case(expr.args, facts);
+        return is_eager(expr) ? select_case(expr.args, facts) : branch_case(expr.args, facts);
       case ExprKind::kCoalesce:
-        return coalesce(expr.args, facts);
+        return is_eager(expr) ? select_first(expr.args, facts) : coalesce(expr.args, facts);
       default:
         break;
     }
@@ -104,11 +107,35 @@ class Evaluator {
   }
 
   SqlVal look_up(const LookupTable& table, const SqlVal& key) {
-    const Val<uint64_t> row = key.integer<uint64_t>() - table.domain.min;
-    return fetch(b_, table.results, select(key.null(), table.domain.extent() + 1, row));
+    const Val<uint64_t> row =
+        select(key.null(), table.domain.extent() + 1, key.integer<uint64_t>() - table.domain.min);
+    if (may_branch_) return fetch(b_, table.results, row);
+    // Lanes test bits of a word, which they need not gather.
+    const auto truths = std::make_shared<uint64_t>(0);
+    for (uint64_t i = 0; i < table.results->rows; ++i) {
+      if (table.results->at(i).integer != 0) *truths |= uint64_t{1} << i;
+    }
+    const Val<bool> null = table.results->validity == nullptr
+                               ? b_.constant(false)
+                               : !test_bit(validity_of(b_, table.results).read(), row);
+    return SqlVal::of_boolean(test_bit(b_.data(truths.get(), 1, truths).read(), row), null)
+        .conform(b_, ValueFacts::of(*table.results));
   }
 
   // AND is decided by a FALSE and OR by a TRUE. Otherwise any NULL makes it NULL.
+  SqlVal connect_all(const Expr& expr) {
+    const bool is_or = expr.kind == ExprKind::kOr;
+    Val<bool> decided = b_.constant(false);
+    Val<bool> unknown = b_.constant(false);
+    for (const ExprPtr& operand : expr.args) {
+      const SqlVal value = evaluate(*operand);
+      decided = decided | (is_or ? value.is_true() : value.is_false());
+      unknown = unknown | value.null();
+    }
+    return SqlVal::of_boolean(decided ^ !is_or, unknown & !decided);
+  }
+
+  // The same, but it skips costly operands once it is decided.
   SqlVal connect(const Expr& expr) {
     const bool is_or = expr.kind == ExprKind::kOr;
     const Var<bool> decided(b_, false, is_or ? "any_true" : "any_false");
@@ -151,6 +178,12 @@ class Evaluator {
     return result.get();
   }
 
+  SqlVal select_first(std::span<const ExprPtr> args, const ValueFacts& facts) {
+    const SqlVal first = evaluate(*args[0]);
+    if (args.size() == 1) return first.conform(b_, facts);
+    return select(!first.null(), first.conform(b_, facts), select_first(args.subspan(1), facts));
+  }
+
   SqlVal coalesce(std::span<const ExprPtr> args, const ValueFacts& facts) {
     SqlVar result(b_, facts);
     evaluate(*args.front());
@@ -168,6 +201,7 @@ class Evaluator {
 
   Pipeline& b_;
   const Row& row_;
+  bool may_branch_;
   absl::flat_hash_map<const Expr*, SqlVal> available_;
   std::vector<const Expr*> history_;
   absl::flat_hash_map<const Expr*, ValueFacts> facts_;
@@ -177,6 +211,10 @@ class Evaluator {
 
 SqlVal evaluate(Pipeline& b, const Expr& expr, const Row& row) {
   return Evaluator(b, row).evaluate(expr);
+}
+
+SqlVal evaluate_without_branches(Pipeline& b, const Expr& expr, const Row& row) {
+  return Evaluator(b, row, false).evaluate(expr);
 }
 
 SqlVal load_parameter(Pipeline& b, const ExprPtr& parameter) {

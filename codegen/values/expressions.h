@@ -7,6 +7,8 @@
 namespace sqlc::codegen {
 
 SqlVal evaluate(Pipeline& b, const Expr& expr, const Row& row);
+// For a row of vectors, and an expression that the planner has admitted to vector lanes.
+SqlVal evaluate_without_branches(Pipeline& b, const Expr& expr, const Row& row);
 
 // Goes on only if all are true, testing them in order.
 void require_all(Pipeline& b, std::span<const ExprPtr> conjuncts, const Row& row, Label otherwise);

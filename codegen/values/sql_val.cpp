@@ -185,25 +185,52 @@ int stored_width(const ValueFacts& facts) {
   return facts.is_integral() ? facts.range.width() : facts.type.width();
 }
 
+Val<const std::byte*> values_of(Pipeline& b, const std::shared_ptr<const Column>& column) {
+  return b.data(static_cast<const std::byte*>(column->values), column->rows * column->width,
+                column);
+}
+
+Val<const uint64_t*> validity_of(Pipeline& b, const std::shared_ptr<const Column>& column) {
+  return b.data(column->validity, (column->rows + 63) / 64, column);
+}
+
 SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> row,
              const std::shared_ptr<const StringHeap>& wanted) {
   Val<bool> null = b.constant(false);
-  if (column->validity != nullptr) {
-    const auto validity = b.data(column->validity, (column->rows + 63) / 64, column);
-    null = !test_bit(word_of_bit(validity, row).read(), row);
-  }
+  if (column->validity != nullptr)
+    null = !test_bit(word_of_bit(validity_of(b, column), row).read(), row);
   ValueFacts facts = ValueFacts::of(*column);
   if (column->encoding == Encoding::kHeap) {
     if (!wanted || wanted != column->coded_strings)
       return SqlVal::of_integer(facts, row.raw(), null);
     facts.strings = wanted;
   }
-  const auto values =
-      b.data(static_cast<const std::byte*>(column->values), column->rows * column->width, column);
-  SqlVal stored =
-      SqlVal::load(values + row * column->width, column->width, facts, null, Access::kUnchanging);
+  SqlVal stored = SqlVal::load(values_of(b, column) + row * column->width, column->width, facts,
+                               null, Access::kUnchanging);
   if (column->base == 0) return stored;
   return SqlVal::of_integer(facts, (stored.integer() + column->base).raw(), null);
+}
+
+SqlVal fetch_lanes(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> first,
+                   unsigned lanes) {
+  Val<bool> null = b.constant(false);
+  if (column->validity != nullptr) {
+    const auto bits = validity_of(b, column).as<const std::byte*>() + (first >> 3);
+    null = !Val<bool>(b, b.load_lanes(Kind::kBool, bits.raw(), lanes));
+  }
+  const int width = column->width;
+  const Val<const std::byte*> values = values_of(b, column) + first * width;
+  constexpr uint64_t kPrefetchBytes = 2048;
+  for (unsigned line = 0; line < lanes * width; line += 64)
+    b.prefetch(values + (kPrefetchBytes + line));
+  const RawValue address = values.raw();
+  if (column->type.is_real()) {
+    const RawValue reals = b.load_lanes(real_kind(width), address, lanes);
+    return SqlVal::of_real(column->type, {b, b.convert(reals, Kind::kDouble, true)}, null);
+  }
+  const RawValue distances = b.load_lanes(integer_kind(width), address, lanes);
+  const Val<int64_t> widened(b, b.convert(distances, Kind::kInt64, true));
+  return SqlVal::of_integer(ValueFacts::of(*column), (widened + column->base).raw(), null);
 }
 
 void store_scalar(Pipeline& b, Val<Scalar*> scalar, const SqlVal& value) {

@@ -88,9 +88,18 @@ class SqlVar {
 // The bytes that a value with these facts takes in a stored row.
 int stored_width(const ValueFacts& facts);
 
+// The arrays of a resident column.
+Val<const std::byte*> values_of(Pipeline& b, const std::shared_ptr<const Column>& column);
+Val<const uint64_t*> validity_of(Pipeline& b, const std::shared_ptr<const Column>& column);
+
 // Reads a row of a resident column. Text is a code into `wanted`, if the column has such codes.
 SqlVal fetch(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> row,
              const std::shared_ptr<const StringHeap>& wanted = nullptr);
+
+// Reads rows of numbers or dictionary codes into a vector. Both `first` and `lanes` are multiples
+// of 8.
+SqlVal fetch_lanes(Pipeline& b, const std::shared_ptr<const Column>& column, Val<uint64_t> first,
+                   unsigned lanes);
 
 // To and from the form that bodies take.
 void store_scalar(Pipeline& b, Val<Scalar*> scalar, const SqlVal& value);

@@ -261,6 +261,7 @@ class Describer {
       out.choices = {kTables.at(std::to_underlying(aggregate.table))};
       if (aggregate.prefetch) out.choices.emplace_back("prefetched");
     }
+    if (aggregate.in_lanes) out.choices.emplace_back("vector lanes");
     Strings dependent;
     Strings calls;
     for (const logical::AggregateCall& call : aggregate.calls) {

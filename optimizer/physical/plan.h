@@ -150,6 +150,7 @@ struct Aggregate {
   std::vector<ColumnId> keys;
   std::vector<logical::AggregateCall> calls;
   bool prefetch = false;  // The groups are expected to miss the cache.
+  bool in_lanes = false;  // The input is a scan, whose dense morsels are totalled in vector lanes.
   std::vector<Reason> reasons;
   Span span;
 };

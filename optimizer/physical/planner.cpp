@@ -14,6 +14,7 @@
 #include "optimizer/physical/distribution.h"
 #include "optimizer/physical/grouping.h"
 #include "optimizer/physical/joins.h"
+#include "optimizer/physical/lanes.h"
 #include "optimizer/physical/lookups.h"
 #include "optimizer/physical/operator_properties.h"
 #include "optimizer/physical/reuse.h"
@@ -395,7 +396,10 @@ class Planner {
 void finish(Node& node, uint32_t& node_count, const Settings& settings) {
   node.id = node_count++;
   if (auto* join = node.as<Join>()) choose_prefetch(*join, *node.inputs[1], settings);
-  if (auto* aggregate = node.as<Aggregate>()) choose_group_table(*aggregate, node, settings);
+  if (auto* aggregate = node.as<Aggregate>()) {
+    choose_group_table(*aggregate, node, settings);
+    choose_lanes(*aggregate, node, settings);
+  }
   for (const NodePtr& input : node.inputs) finish(*input, node_count, settings);
 }
 

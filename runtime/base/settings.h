@@ -32,6 +32,7 @@ namespace sqlc {
   X(kPackedKeys, "packed_keys", "packs several keys into one word")                               \
   X(kDependentKeys, "dependent_keys", "drops grouping keys that others determine")                \
   X(kArrayAggregation, "array_aggregation", "finds a group by indexing an array")                 \
+  X(kVectorLanes, "vector_lanes", "totals a few groups a column at a time, in vectors")           \
   X(kOrderedAggregation, "ordered_aggregation", "aggregates the runs of a sorted key in passing") \
   X(kSubplanReuse, "subplan_reuse", "computes identical aggregations and exchanges once")         \
   X(kTopN, "top_n", "keeps only the rows that a LIMIT can return while sorting")

@@ -89,6 +89,7 @@ struct ScanSpec {
   std::vector<size_t> prefetched;  // Columns to prefetch for the rows of a sparse selection.
   std::optional<size_t> whole_runs_of;
   std::optional<TopKey> top_key;
+  bool masks = false;  // A morsel that keeps many rows may have a mask in place of a selection.
   Span span;
 
   bool selects() const { return !predicates.empty() || !filters.empty() || top_key; }

@@ -21,6 +21,7 @@ struct Morsel {
   uint64_t first = 0;  // The row number that offsets count from.
   uint64_t count = 0;
   const uint32_t* selection = nullptr;
+  const uint64_t* mask = nullptr;  // If set, it has a bit for each of the rows, and selects them.
   const BatchColumn* columns = nullptr;
   std::byte* rows = nullptr;
 };

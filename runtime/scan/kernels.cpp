@@ -20,40 +20,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "runtime/scan/vectors_inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace sqlc::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <typename T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
-template <typename T>
-constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
-
-constexpr size_t kPrefetchBytes = 2048;
 constexpr size_t kPrefetchOffsets = 48;
-
-HWY_INLINE void prefetch(const void* address, size_t bytes_ahead) {
-  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<uintptr_t>(address) + bytes_ahead));
-}
-
-// Asks for the memory that a pass over 64 rows at a time will soon reach.
-template <typename T>
-HWY_INLINE void prefetch_ahead(const T* block) {
-  for (size_t line = 0; line < sizeof(T); ++line) prefetch(block, kPrefetchBytes + 64 * line);
-}
-
-// The results for 64 rows from `row` on, from a test that gives a mask for each vector.
-template <typename T, typename VectorTest>
-HWY_INLINE uint64_t test_vectors(size_t row, VectorTest test) {
-  uint64_t bits = 0;
-  HWY_UNROLL(8)
-  for (size_t lane = 0; lane < 64; lane += kLanes<T>) {
-    bits |= hn::BitsFromMask(Tag<T>(), test(row + lane)) << lane;
-  }
-  return bits;
-}
 
 // Writes the offsets of a word's bits in steps, at least `least` of them whether or not they are
 // needed, since that is cheaper than a branch which cannot be predicted.
@@ -219,15 +192,6 @@ void real_in_range(Numbers numbers, double min, double max, Candidates& candidat
     return reals_between(static_cast<const float*>(numbers.values), min, max, candidates);
   }
   reals_between(static_cast<const double*>(numbers.values), min, max, candidates);
-}
-
-template <typename Wide, typename T>
-HWY_INLINE auto load_widened(const T* values) {
-  if constexpr (sizeof(T) == sizeof(Wide)) {
-    return hn::LoadU(Tag<Wide>(), values);
-  } else {
-    return hn::PromoteTo(Tag<Wide>(), hn::LoadU(hn::Rebind<T, Tag<Wide>>(), values));
-  }
 }
 
 // How far each value is above `min`, in 32-bit lanes. One that is below it, or more than `extent`

@@ -55,11 +55,18 @@ class AdaptiveSelector final : public RowSelector {
 
   size_t select(std::span<const Column* const> columns, uint64_t begin, size_t rows,
                 uint32_t* selection) override {
-    return select(ScanInput(columns, begin, rows), selection);
+    return list(sift(ScanInput(columns, begin, rows), selection));
   }
 
   size_t select(std::span<const Type> types, const Batch& batch, uint32_t* selection) override {
-    return select(ScanInput(types, batch), selection);
+    return list(sift(ScanInput(types, batch), selection));
+  }
+
+  Candidates select_or_mask(std::span<const Column* const> columns, uint64_t begin, size_t rows,
+                            uint32_t* selection) override {
+    Candidates candidates = sift(ScanInput(columns, begin, rows), selection);
+    if (candidates.count * kSparsestMask < rows) kernels_.list(candidates);
+    return candidates;
   }
 
  private:
@@ -69,14 +76,20 @@ class AdaptiveSelector final : public RowSelector {
   static constexpr double kUselessPassRate = 0.85;
   static constexpr double kEnoughRows = 4096;
   static constexpr uint32_t kRest = 32;
+  static constexpr size_t kSparsestMask = 4;  // One row in so many.
 
-  size_t select(const ScanInput& input, uint32_t* selection) {
+  size_t list(Candidates candidates) const {
+    kernels_.list(candidates);
+    return candidates.count;
+  }
+
+  Candidates sift(const ScanInput& input, uint32_t* selection) {
     const size_t rows = input.rows();
-    if (rows == 0) return 0;
+    if (rows == 0) return {};
     needed_.clear();
     for (Step& step : steps_) {
       const Verdict verdict = step.sieve->prepare(input);
-      if (verdict == Verdict::kNone) return 0;
+      if (verdict == Verdict::kNone) return {};
       if (verdict == Verdict::kAll) continue;
       if (step.resting > 0) {
         --step.resting;
@@ -94,10 +107,9 @@ class AdaptiveSelector final : public RowSelector {
       const size_t tested = candidates.count;
       step->sieve->apply(kernels_, candidates);
       observe(*step, tested, candidates.count);
-      if (candidates.count == 0) return 0;
+      if (candidates.count == 0) break;
     }
-    kernels_.list(candidates);
-    return candidates.count;
+    return candidates;
   }
 
   static void observe(Step& step, size_t tested, size_t passed) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "runtime/scan/kernels.h"
 #include "runtime/scan/key_filter.h"
 #include "runtime/scan/predicate.h"
 #include "runtime/storage/batch.h"
@@ -40,6 +41,11 @@ class RowSelector {
   virtual size_t select(std::span<const Column* const> columns, uint64_t begin, size_t rows,
                         uint32_t* selection) = 0;
   virtual size_t select(std::span<const Type> types, const Batch& batch, uint32_t* selection) = 0;
+
+  // Like `select`, but where many rows pass they are left in a mask, which lasts until the next
+  // call.
+  virtual Candidates select_or_mask(std::span<const Column* const> columns, uint64_t begin,
+                                    size_t rows, uint32_t* selection) = 0;
 };
 
 }  // namespace sqlc

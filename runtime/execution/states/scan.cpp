@@ -115,22 +115,40 @@ class Scan final : public State {
     };
 
     const uint64_t step = execution_.morsel_rows();
-    run.for_each_range(table.rows(),
-                       [&](size_t task, uint64_t begin, uint64_t end, Worker& worker) {
-                         for (uint64_t first = boundary(begin); begin < end; begin += step) {
-                           const uint64_t last = boundary(std::min(end, begin + step));
-                           Morsel morsel{.task = task, .first = first, .count = last - first};
-                           if (spec_.selects() && morsel.count > 0)
-                             select(columns, selector(worker), morsel);
-                           if (!run.process(worker, morsel)) return;
-                           first = last;
-                         }
-                       });
+    run.for_each_range(table.rows(), [&](size_t task, uint64_t begin, uint64_t end,
+                                         Worker& worker) {
+      for (uint64_t first = boundary(begin); begin < end; begin += step) {
+        const uint64_t last = boundary(std::min(end, begin + step));
+        // A mask has whole words, which line up with those of the columns' validity.
+        const uint64_t masked = spec_.masks && first % 64 == 0 ? (last - first) / 64 * 64 : 0;
+        const auto process = [&](uint64_t from, uint64_t count, bool may_mask) {
+          Morsel morsel{.task = task, .first = from, .count = count};
+          if (count > 0 && (may_mask || spec_.selects()))
+            select(columns, selector(worker), may_mask, morsel);
+          return run.process(worker, morsel);
+        };
+        if (!process(first, masked, true) || !process(first + masked, last - first - masked, false))
+          return;
+        first = last;
+      }
+    });
   }
 
-  void select(std::span<const Column* const> columns, Selector& selector, Morsel& morsel) const {
+  void select(std::span<const Column* const> columns, Selector& selector, bool may_mask,
+              Morsel& morsel) const {
     auto* offsets = selector.offsets.as<uint32_t>();
-    const size_t passed = selector.kernels->select(columns, morsel.first, morsel.count, offsets);
+    size_t passed = 0;
+    if (may_mask) {
+      const Candidates left =
+          selector.kernels->select_or_mask(columns, morsel.first, morsel.count, offsets);
+      if (!left.listed) {
+        morsel.mask = left.mask;
+        return;
+      }
+      passed = left.count;
+    } else {
+      passed = selector.kernels->select(columns, morsel.first, morsel.count, offsets);
+    }
     if (passed * kSparseOneIn < morsel.count) {
       for (const size_t column : spec_.prefetched) {
         prefetch_rows(*columns[column], morsel.first, {offsets, passed});
