@@ -1,9 +1,11 @@
+#include <algorithm>
+
 #include "codegen/operators/accumulators.h"
 #include "codegen/operators/hash_aggregation.h"
 #include "codegen/operators/lane_aggregation.h"
 #include "codegen/rows/keys.h"
 #include "codegen/rows/stage.h"
-#include "codegen/values/comparison.h"
+
 #include "runtime/execution/states/group_array.h"
 #include "runtime/scan/row_selector.h"
 
@@ -87,19 +89,40 @@ void aggregate_in_array(const physical::Aggregate& aggregate, const Node& node, 
   });
 }
 
+bool fits_registers(const physical::Aggregate& aggregate, const RowLayout& layout) {
+  constexpr size_t kMostFields = 8;
+  const auto is_called = [](const auto& call) {
+    return call.function->kind == AggregateKind::kCalled;
+  };
+  const auto fits = [](const RowLayout::Field& field) { return field.bytes <= sizeof(uint64_t); };
+  return layout.fields().size() <= kMostFields && std::ranges::all_of(layout.fields(), fits) &&
+         std::ranges::none_of(aggregate.calls, is_called);
+}
+
+// A field at a time, so that either side can be in registers. Unless `wanted`, it copies zeros.
+void copy_fields(Builder& b, const RowLayout& layout, Address to, Address from, Val<bool> wanted) {
+  for (const auto [offset, bytes] : layout.fields()) {
+    const Kind kind = integer_kind(bytes);
+    const RawValue field = b.load(kind, (from + offset).raw(), Access::kPlain);
+    b.store((to + offset).raw(), b.choose(wanted.raw(), field, b.zero(kind)), Access::kPlain);
+  }
+}
+
 // A morsel holds whole runs of the key. Each run gets the next slot of a buffer, which needs no
 // branch, and the groups move on when the morsel ends.
 void aggregate_runs(const physical::Aggregate& aggregate, const Node& node, Query& query,
                     Consumer consume) {
   const ColumnId key = aggregate.keys.front();
   const ValueFacts& key_facts = node.inputs[0]->facts.at(key);
-  RowLayout header;
-  const Slot<uint64_t> run_count = header.add<uint64_t>();
-  const StoredValue last_key = header.add(key_facts, 8);
   RowLayout layout(4);
   const StoredValue group_key = layout.add(key_facts);
   const GroupStates states(aggregate, node, layout, query);
   const uint32_t bytes = layout.bytes();
+  // Reading back the slot that the last row has written takes longer than all the rest.
+  const bool in_registers = fits_registers(aggregate, layout);
+  RowLayout header;
+  const Slot<uint64_t> run_count = header.add<uint64_t>();
+  const uint32_t open_group = in_registers ? header.add_bytes(bytes) : 0;
   const StateId buffer =
       query.add_state(ScratchSpec{header.bytes() + RowSelector::kMaxRows * bytes});
 
@@ -111,16 +134,19 @@ void aggregate_runs(const physical::Aggregate& aggregate, const Node& node, Quer
     };
     const Address progress = b.keep_in_registers(b.view<std::byte>(buffer), header.bytes());
     const SqlVal value = row.get(b, key);
-    const Val<uint64_t> before = run_count.in(progress).load();
-    const Val<bool> starts_run =
-        (before == 0) | !is_not_distinct(b, value, last_key.load(progress));
-    const Val<uint64_t> runs = before + starts_run.as<uint64_t>();
+    const auto last_key =
+        b.at_entry([&] { return Var<int64_t>(b, key_facts.range.min - 1, "last_key"); });
+    const Val<bool> continues = value.integer() == last_key.get();
+    const Val<uint64_t> runs = run_count.in(progress).load() + (!continues).as<uint64_t>();
     run_count.in(progress).store(runs);
-    last_key.store(b, progress, value);
+    last_key.set(value.integer());
 
-    const Address current = group_at(runs - 1).named("group");
+    const Address slot = group_at(runs - 1).named("group");
+    const Address current = in_registers ? progress + open_group : slot;
+    if (in_registers) copy_fields(b, layout, current, current, continues);
     group_key.store(b, current, value);
     states.update(b, current, row);
+    if (in_registers) copy_fields(b, layout, slot, current, b.constant(true));
 
     b.define_drain("finished_runs", [&] {
       const Aside aside(b.narrator());
@@ -129,13 +155,14 @@ void aggregate_runs(const physical::Aggregate& aggregate, const Node& node, Quer
       const Val<uint64_t*> count = run_count.in(b.view<std::byte>(buffer));
       const Val<uint64_t> finished = count.load();
       count.store(0);
+
       b.for_range("run", 0, finished, [&](Val<uint64_t> run) {
         Row group;
         group.add(key, group_key.entry(group_at(run)));
         states.finish(b, group_at(run), group);
         consume(b, group);
       });
-      b.clear(group_at(b.constant<uint64_t>(0)), finished * bytes);
+      if (!in_registers) b.clear(group_at(b.constant<uint64_t>(0)), finished * bytes);
     });
   });
 }

@@ -29,6 +29,7 @@ uint32_t RowLayout::add_bytes(uint32_t bytes, uint32_t alignment) {
   alignment_ = std::max(alignment_, alignment);
   const uint32_t offset = round_up(used_, alignment);
   used_ = offset + bytes;
+  fields_.push_back({offset, bytes});
   return offset;
 }
 

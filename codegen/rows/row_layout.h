@@ -33,6 +33,11 @@ struct StoredValue {
 // Places values one after another, each as narrow as its facts allow.
 class RowLayout {
  public:
+  struct Field {
+    uint32_t offset;
+    uint32_t bytes;
+  };
+
   explicit RowLayout(uint32_t alignment = 8) : alignment_(alignment) {}
 
   uint32_t add_bytes(uint32_t bytes, uint32_t alignment = 1);
@@ -45,11 +50,13 @@ class RowLayout {
   StoredValue add(const ValueFacts& facts, int least_width = 1);
 
   uint32_t bytes() const;
+  const std::vector<Field>& fields() const { return fields_; }
   const std::vector<uint32_t>& text_offsets() const { return text_offsets_; }
 
  private:
   uint32_t used_ = 0;
   uint32_t alignment_;
+  std::vector<Field> fields_;
   std::vector<uint32_t> text_offsets_;
 };
 

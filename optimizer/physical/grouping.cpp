@@ -24,8 +24,10 @@ constexpr double kCachedArrayBytes = 1U << 24U;
 
 // The driving scan's column whose short runs are the groups of this key.
 std::optional<size_t> runs_of(ColumnId key, const Subplan& input, const Settings& settings) {
-  if (!settings.allows(Optimization::kOrderedAggregation) ||
-      !input.properties[key].compares_as_integer()) {
+  const ValueFacts& facts = input.properties[key];
+  // Before a morsel's first row, the code takes the last key to be one less than the least.
+  if (!settings.allows(Optimization::kOrderedAggregation) || !facts.compares_as_integer() ||
+      facts.nullable || facts.range.width() > 8 || facts.range.min == Range::of_width(8).min) {
     return std::nullopt;
   }
   const std::optional<size_t> column = input.sorted_source(key);
