@@ -131,29 +131,43 @@ class Having {
 
   // It computes nothing, so it cannot fail, or tell apart values of one group such as 0.0 and -0.0.
   bool is_plain_test(const Node& test, bool is_first) const {
-    if (test.kind == Kind::kColumn) return true;
     const bool is_like = is_operator(test, {"like", "ilike"});
+    if (test.kind == Kind::kColumn) return is_first || !may_be_text(test);
     if (!is_comparison(test) && !is_like && test.kind != Kind::kIn &&
         !is_operator(test, {"is null", "is true", "is false"})) {
       return false;
     }
-    bool has_text_column = false;
-    bool has_other_than_text = false;
-    const auto is_plain = [&](const Node& operand) {
-      const std::optional<Type> type = model_.type_of(operand);
-      has_text_column = has_text_column || (type && type->is_text());
-      has_other_than_text = has_other_than_text || (type && !type->is_text()) ||
-                            operand.kind == Kind::kNumber || operand.kind == Kind::kTypedLiteral;
-      if (is_like && type && !type->is_text()) return false;
-      return operand.kind == Kind::kColumn || is_literal(operand);
+    Nodes operands;
+    for (const Node& child : test.children) {
+      for (const Node& operand : child.kind == Kind::kRow ? child.children : std::span(&child, 1))
+        operands.push_back(&operand);
+    }
+    const auto is_plain = [&](const Node* operand) {
+      return is_literal(*operand) ||
+             (operand->kind == Kind::kColumn && (!is_like || may_be_text(*operand)));
     };
-    return std::ranges::all_of(test.children,
-                               [&](const Node& operand) {
-                                 return operand.kind == Kind::kRow
-                                            ? std::ranges::all_of(operand.children, is_plain)
-                                            : is_plain(operand);
-                               }) &&
-           (is_first || !has_text_column || !has_other_than_text);  // The text would be cast.
+    return std::ranges::all_of(operands, is_plain) &&
+           (is_first || is_like || !may_cast_text(test, operands));
+  }
+
+  // Without a schema, a column may have any type.
+  bool may_be_text(const Node& operand) const {
+    const std::optional<Type> type = model_.type_of(operand);
+    return operand.kind == Kind::kColumn && (!type || type->is_text());
+  }
+
+  // Whether a column of text may be read as a number, a date or a boolean, which can fail.
+  bool may_cast_text(const Node& test, const Nodes& operands) const {
+    const auto may_be_other = [&](const Node* operand) {
+      const std::optional<Type> type = model_.type_of(*operand);
+      return operand->kind != Kind::kString && operand->kind != Kind::kNull &&
+             (!type || !type->is_text());
+    };
+    const auto others = std::ranges::count_if(operands, may_be_other) +
+                        (is_operator(test, {"is true", "is false"}) ? 1 : 0);
+    return std::ranges::any_of(operands, [&](const Node* operand) {
+      return may_be_text(*operand) && others > (may_be_other(operand) ? 1 : 0);
+    });
   }
 
   const Word& word_before(const Node& node) const {
