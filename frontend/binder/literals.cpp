@@ -15,6 +15,7 @@
 #include "frontend/syntax/time_unit.h"
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/coercion.h"
+#include "runtime/functions/relative_times.h"
 #include "runtime/functions/typing.h"
 #include "runtime/types/text_form.h"
 #include "runtime/types/type_name.h"
@@ -129,19 +130,23 @@ Type bind_interval_type(const Node& type) {
       .advise("the fields run from YEAR to MONTH, or from DAY through HOUR and MINUTE to SECOND");
 }
 
-Value read_typed_literal(const Node& literal) {
+ExprPtr bind_typed_literal(const Node& literal) {
   if (literal[0].text == "x") {
     std::string bytes;
     if (absl::HexStringToBytes((literal.text.size() % 2 == 1 ? "0" : "") + literal.text, &bytes)) {
-      return {kBinary, Scalar::of_text(bytes)};
+      return make_literal({kBinary, Scalar::of_text(bytes)}, literal.span);
     }
     throw Diagnostic(ErrorKind::kBind, literal.span, "a binary literal takes hexadecimal digits");
   }
   const Type type = bind_type(literal[0]);
-  if (type.is_decimal()) return typing::number(literal.text + "BD", literal.span)->value();
+  if (type.is_decimal()) return typing::number(literal.text + "BD", literal.span);
   const std::string_view text =
       literal[0].text == "timestamp_ntz" ? without_time_zone(literal.text) : literal.text;
-  if (const std::optional<Scalar> value = parse_text_form(text, type)) return {type, *value};
+  if (const std::optional<Scalar> value = parse_text_form(text, type))
+    return make_literal({type, *value}, literal.span);
+  if (ExprPtr time =
+          typing::cast_relative_time(make_literal(Value::string(text)), type, literal.span))
+    return time;
   throw Diagnostic(ErrorKind::kBind, literal.span, "this is not a valid {}", type);
 }
 
@@ -244,7 +249,7 @@ ExprPtr bind_literal(const Node& literal) {
     case Kind::kNull:
       return make_literal(Value(), literal.span);
     case Kind::kTypedLiteral:
-      return make_literal(read_typed_literal(literal), literal.span);
+      return bind_typed_literal(literal);
     case Kind::kInterval:
       return make_literal(read_interval(literal), literal.span);
     default:

@@ -1,3 +1,5 @@
+#include <absl/time/clock.h>
+
 #include <cmath>
 
 #include "runtime/expression/body.h"
@@ -110,6 +112,11 @@ std::string_view to_text(Call& call, const Scalar& value) {
 
 Checked<Scalar> from_text(Call& call, std::string_view text) {
   if (const auto value = parse_text_form(text, call.site->result_type)) return *value;
+  if (call.site->result_type == TypeId::kTimestamp) {
+    // As in Spark, a row takes the day on which it is cast.
+    if (const auto time = parse_time_of_day(text, absl::ToUnixMicros(absl::Now())))
+      return Scalar::of_integer(*time);
+  }
   return fail(call, "cannot cast {} to {}; try_cast gives NULL for such values", shown(text),
               call.site->result_type);
 }

@@ -12,6 +12,7 @@
 #include "runtime/expression/evaluator.h"
 #include "runtime/expression/operators.h"
 #include "runtime/functions/parameters.h"
+#include "runtime/functions/relative_times.h"
 #include "runtime/functions/typing.h"
 #include "runtime/types/decimal.h"
 #include "runtime/types/text_form.h"
@@ -125,6 +126,7 @@ ExprPtr coerce(ExprPtr operand, Type to) {
   if (operand->type == to) return operand;
   if (ExprPtr converted = convert_parameter(operand, to)) return converted;
   const Span span = operand->span;
+  if (ExprPtr time = cast_relative_time(operand, to, span)) return time;
   if (operand->type == kNull && !can_fail(*operand)) return make_literal(Value::null(to), span);
   const bool literal = operand->is_literal();
   ExprPtr result = make_expr(ExprKind::kCast, to, {std::move(operand)}, span);
@@ -161,6 +163,7 @@ ExprPtr cast(ExprPtr operand, Type to, Span span, bool null_on_error) {
     throw Diagnostic(ErrorKind::kBind, span, "cannot cast {} to {}", from, to);
   }
   if (from == kNull) return coerce(std::move(operand), to);
+  if (ExprPtr time = cast_relative_time(operand, to, span)) return time;
   // Beside a decimal, an integer literal counts as its own digits and a cast as its type's.
   const bool fold = operand->is_literal() && !to.is_integer();
   ExprPtr result = std::make_shared<Expr>(

@@ -415,6 +415,29 @@ std::optional<Scalar> parse_text_form(std::string_view text, Type type) {
   return value && fits(type, *value) ? std::optional(Scalar::of_integer(*value)) : std::nullopt;
 }
 
+std::optional<int64_t> parse_time_of_day(std::string_view text, int64_t now) {
+  TextReader reader(trimmed(text));
+  const bool is_marked = reader.skip('T');
+  const std::string_view time = reader.rest();
+  TextReader ahead = reader;
+  if (!is_marked && !(ahead.number(1, 2) && ahead.skip(':'))) return std::nullopt;
+  const std::optional<int64_t> local = read_time(reader);
+  if (!local) return std::nullopt;
+
+  const auto on_day_of = [&](Int128 micros) {
+    std::string whole;
+    append_text_form(whole, TypeId::kDate,
+                     Scalar::of_integer(calendar::day_of(static_cast<int64_t>(micros))));
+    return parse_timestamp(whole.append(" ").append(time));
+  };
+  const std::optional<Int128> guess = on_day_of(now);
+  if (!guess) return std::nullopt;
+  const Int128 offset = now - calendar::time_of(now) + *local - *guess;
+  return on_day_of(now + offset).transform([](Int128 micros) {
+    return static_cast<int64_t>(micros);
+  });
+}
+
 std::string_view without_time_zone(std::string_view text) {
   text = trimmed(text);
   TextReader reader(text);

@@ -14,6 +14,10 @@ void append_text_form(std::string& out, Type type, const Scalar& value);
 // Reads text as CAST(text AS type) does. A text result points into `text`.
 std::optional<Scalar> parse_text_form(std::string_view text, Type type);
 
+// Reads a time without a date, such as 12:30 or T12 +01:00, as a timestamp on the day that its zone
+// has at `now`.
+std::optional<int64_t> parse_time_of_day(std::string_view text, int64_t now);
+
 // The text of a timestamp up to its zone.
 std::string_view without_time_zone(std::string_view text);
 
