@@ -70,6 +70,8 @@ class Context {
   const CatalogEntry& find_entry(const Node& path, std::vector<std::string> other_names = {}) const;
   // The database in which a name without one is looked up. A view changes it for its own query.
   std::string database;
+  // Likewise, the folder in which a relative path starts. Empty for the working folder.
+  std::string folder;
   // The views whose queries are being bound, by their catalog names.
   std::vector<std::string> open_views;
   bool defines_view = false;

@@ -6,6 +6,7 @@
 #include "frontend/binder/literals.h"
 #include "frontend/binder/queries.h"
 #include "frontend/binder/schemas.h"
+#include "runtime/io/files.h"
 
 namespace sqlc::binder {
 namespace {
@@ -78,6 +79,7 @@ bound::WriteTable cache_query(Context& context, const Node& node, const Node& qu
   const FieldIndex distinct_names(write.schema, node[0].span);
   write.of_view = {.query = cut_out(query.span),
                    .database = context.database,
+                   .folder = working_folder(),
                    .cached_from = context.entries_read};
   write.rows = context.finish(std::move(rows));
   return write;
@@ -156,7 +158,7 @@ bound::Statement bind_create_view(Context& context, const Node& node) {
   const Schema schema = schema_of(context, rows);
   const FieldIndex distinct_names(schema, node[0].span);
 
-  View view{.query = cut_out(query.span), .database = context.database};
+  View view{.query = cut_out(query.span), .database = context.database, .folder = working_folder()};
   if (names != nullptr) {
     for (const Field& field : schema) view.column_names.push_back(field.name);
   }

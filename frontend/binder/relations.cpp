@@ -46,8 +46,10 @@ BoundQuery expand_view(Context& context, const CatalogEntry& entry, Span use) {
   const View& view = *entry.view;
   context.open_views.push_back(entry.name);
   std::string database = std::exchange(context.database, view.database);
+  std::string folder = std::exchange(context.folder, view.folder);
   BoundQuery bound = bind_query(context, {}, context.query_of(view));
   context.database = std::move(database);
+  context.folder = std::move(folder);
   context.open_views.pop_back();
 
   if (view.column_names.empty()) return bound;
@@ -59,7 +61,8 @@ BoundQuery expand_view(Context& context, const CatalogEntry& entry, Span use) {
   return bound;
 }
 
-BoundQuery scan_files(Context& context, const Node& relation, const FileRequest& request) {
+BoundQuery scan_files(Context& context, const Node& relation, FileRequest request) {
+  request.folder = context.folder;
   context.query().is_momentary = true;
   try {
     return scan(context, relation, request.path, open_files(request));
@@ -122,7 +125,7 @@ BoundQuery bind_read(Context& context, const Node& function, FileFormat format) 
       throw Diagnostic(ErrorKind::kBind, option.span, "option '{}' is given twice", name);
     }
   }
-  return scan_files(context, function, request);
+  return scan_files(context, function, std::move(request));
 }
 
 // range(end) or range(start, end [, step [, partitions]]), where the last has no effect.

@@ -211,9 +211,12 @@ FileRequest keeping_text(FileRequest request, const Schema& found, std::span<con
 }  // namespace
 
 std::shared_ptr<const StreamedTable> open_input_files(const CompiledQuery::Input& input,
-                                                      std::string path) {
+                                                      std::optional<std::string> path) {
   FileRequest request = input.files.value_or(FileRequest{});
-  request.path = std::move(path);
+  if (path) {
+    request.path = *std::move(path);
+    request.folder.clear();
+  }
   std::shared_ptr<const StreamedTable> table = open_files(request);
   if (std::ranges::equal(table->schema(), input.schema, [](const Field& a, const Field& b) {
         return a.name == b.name && a.type == b.type;

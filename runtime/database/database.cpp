@@ -92,10 +92,11 @@ Database::State Database::state_of(std::string bytes, Tables known) const {
     if (!table) table = std::make_shared<MappedTable>(folder_, files, /*verified=*/false);
     catalog.put({.name = std::move(name), .table = tables[files] = table});
   }
-  for (auto& [name, database, column_names, query] : layout.views) {
+  for (auto& [name, database, column_names, query, folder] : layout.views) {
     catalog.put({.name = std::move(name),
                  .view = std::make_shared<View>(std::make_shared<Source>(std::move(query)),
-                                                std::move(column_names), std::move(database))});
+                                                std::move(column_names), std::move(database),
+                                                std::move(folder))});
   }
   return {std::move(bytes), layout.next_number, std::move(tables), std::move(catalog)};
 }
@@ -143,7 +144,8 @@ CatalogLayout Database::write_entries(const Catalog& next, Tables& known) const 
   for (const std::string& name : next.names()) {
     const CatalogEntry& entry = *next.find(name);
     if (const View* view = entry.view.get()) {
-      layout.views.push_back({name, view->database, view->column_names, *view->query});
+      layout.views.push_back(
+          {name, view->database, view->column_names, *view->query, view->folder});
     } else if (const auto* stored = dynamic_cast<const MappedTable*>(entry.table.get())) {
       layout.tables.push_back({name, stored->files()});
     } else {

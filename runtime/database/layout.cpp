@@ -63,6 +63,7 @@ static void transfer(auto& archive, CatalogLayout::Table& table) {
 
 static void transfer(auto& archive, CatalogLayout::View& view) {
   archive(view.name, view.database, view.column_names, view.query);
+  if (archive.version() >= 3) archive(view.folder);
 }
 
 static void transfer(auto& archive, CatalogLayout& catalog) {

@@ -89,6 +89,7 @@ struct CatalogLayout {
     std::string database;
     std::vector<std::string> column_names;
     Source query;
+    std::string folder;
   };
 
   static CatalogLayout decode(const std::string& path, std::string_view bytes);

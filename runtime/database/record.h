@@ -17,7 +17,7 @@
 namespace sqlc::database {
 
 // Whatever changes what a file means needs a new version, and the older ones must stay readable.
-inline constexpr uint32_t kFormatVersion = 2;
+inline constexpr uint32_t kFormatVersion = 3;
 
 [[noreturn]] void throw_damaged(std::string_view path, std::string_view why);
 

@@ -121,6 +121,16 @@ std::vector<fs::path> match_glob(const std::string& pattern) {
   return paths;
 }
 
+// The glob that matches only this path.
+fs::path without_wildcards(const fs::path& path) {
+  std::string pattern;
+  for (const char sign : path.native()) {
+    if (kWildcards.contains(sign) || sign == '\\') pattern += '\\';
+    pattern += sign;
+  }
+  return pattern;
+}
+
 std::vector<PartitionValue> partition_of(const fs::path& file, const fs::path& root) {
   std::vector<PartitionValue> partition;
   for (const fs::path& folder : file.lexically_relative(root).parent_path()) {
@@ -141,11 +151,15 @@ ListedFile describe(const fs::path& path, const fs::path& root, FileFormat forma
 }
 
 std::vector<ListedFile> find_files(const FileRequest& request) {
-  const bool literal = fs::exists(request.path);
+  // Messages show a path as it was written, unless that would now mean another file.
+  const fs::path start =
+      request.folder == working_folder() || request.path.starts_with('~') ? "" : request.folder;
+  const fs::path whole = start / request.path;
+  const bool literal = fs::exists(whole);
   const size_t wildcard = literal ? std::string::npos : request.path.find_first_of(kWildcards);
   std::vector<fs::path> paths;
   for (const fs::path& match :
-       literal ? std::vector<fs::path>{request.path} : match_glob(request.path)) {
+       literal ? std::vector{whole} : match_glob(without_wildcards(start) / request.path)) {
     if (wildcard != std::string::npos && is_hidden(match)) continue;
     if (fs::is_directory(match)) {
       paths.append_range(data_files_in(match, request.format));
@@ -154,15 +168,15 @@ std::vector<ListedFile> find_files(const FileRequest& request) {
     }
   }
   if (paths.empty()) {
-    throw Diagnostic(ErrorKind::kIo, {}, "{}: {}", request.path,
+    throw Diagnostic(ErrorKind::kIo, {}, "{}: {}", whole.string(),
                      literal ? "the folder holds no Parquet, CSV or JSON file" : "no such file");
   }
   std::ranges::sort(paths);
   paths.erase(std::ranges::unique(paths).begin(), paths.end());
 
   const fs::path root = wildcard == std::string::npos
-                            ? fs::path(request.path)
-                            : fs::path(request.path.substr(0, wildcard)).parent_path();
+                            ? whole
+                            : (start / request.path.substr(0, wildcard)).parent_path();
   std::vector<ListedFile> files;
   files.reserve(paths.size());
   for (const fs::path& path : paths) files.push_back(describe(path, root, request.format));
@@ -220,6 +234,11 @@ std::string compression_of(const fs::path& path) {
 
 std::string data_extension(const fs::path& path) {
   return absl::AsciiStrToLower(without_codec(path).extension().string());
+}
+
+std::string working_folder() {
+  std::error_code removed;
+  return fs::current_path(removed);
 }
 
 std::vector<ListedFile> list_files(const FileRequest& request) {

@@ -16,9 +16,13 @@ struct FileRequest {
   std::string path;  // A file, a folder or a glob.
   FileFormat format = FileFormat::kByExtension;
   std::map<std::string, std::string> options;  // With names in lower case.
+  std::string folder;  // Where a relative path starts. Empty for the working folder of the moment.
 
   bool operator==(const FileRequest&) const = default;
 };
+
+// Empty if it has been removed.
+std::string working_folder();
 
 // Throws a Diagnostic without a place in the SQL if the files cannot be read.
 std::shared_ptr<const StreamedTable> open_files(const FileRequest& request);

@@ -22,6 +22,7 @@ struct View {
   std::shared_ptr<const Source> query;
   std::vector<std::string> column_names;  // Empty to keep the query's own.
   std::string database;                   // Where its unqualified names are looked up.
+  std::string folder;  // Where its relative paths start. Empty for the working folder.
   // The rows that CACHE TABLE has kept. They hold while all that they were made from is current.
   std::shared_ptr<const Table> cached_rows;
   std::vector<EntryVersion> cached_from;

@@ -89,6 +89,30 @@ TEST_F(Database, ReadsAndExtendsTheSecondVersionOfTheFormat) {
             "9800508|-9000000000000|3");
 }
 
+TEST_F(Database, ReadsTheThirdVersionOfTheFormat) {
+  fs::copy(SQLC_SOURCE_DIR "/tests/tools/stored_v3/database", "db");
+  EXPECT_EQ(stored("SELECT * FROM doubled"), "n\n42\n");
+  EXPECT_THAT(refusal("SELECT * FROM gone"), HasSubstr("/tmp/sqlc-v3-gone.csv: no such file"));
+}
+
+TEST_F(Database, RelativePathsKeepTheirFiles) {
+  const fs::path top = fs::current_path();
+  for (const auto& [folder, value] : {std::pair("made [1]{a}*", 1), std::pair("used", 2)}) {
+    fs::create_directories(top / folder / "logs/day=7");
+    std::ofstream(top / folder / "logs/day=7/a.csv") << "n\n" << value << '\n';
+  }
+  fs::current_path(top / "made [1]{a}*");
+  const auto session = open(top / "db");
+  session->add_data("given=logs");
+  session->execute(
+      "CREATE VIEW folder AS SELECT * FROM read_csv('lo' || 'gs');"
+      "CREATE VIEW glob AS SELECT * FROM 'logs/**/*.csv';"
+      "CREATE TEMPORARY VIEW passing AS SELECT * FROM 'logs'");
+  fs::current_path(top / "used");
+  EXPECT_EQ(rows(*session, "SELECT * FROM given, passing"), "1|7|1|7");
+  EXPECT_EQ(rows(*open(top / "db"), "SELECT * FROM folder, glob, 'logs'"), "1|7|1|7|2|7");
+}
+
 TEST_F(Database, StoresIntegersInTheWidthOfTheirRange) {
   open()->execute(
       "CREATE TABLE t AS SELECT 5000000000 + id % 250 AS a, id % 60000 AS b FROM range(2000000)");

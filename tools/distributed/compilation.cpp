@@ -93,7 +93,8 @@ class StageCompiler {
         continue;
       }
       FileRequest& request = scanned.files.emplace(files_behind(*input.files).value());
-      scanned.name = request.path = std::filesystem::absolute(request.path);
+      scanned.name = request.path =
+          std::filesystem::absolute(std::filesystem::path(request.folder) / request.path);
       program.files.push_back({fingerprint_files(request), input.reading == Reading::kWhole});
     }
     program.query = sqlc::encode(query);

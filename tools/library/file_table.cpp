@@ -25,7 +25,8 @@ class ForwardingTable : public StreamedTable {
 
 class LazyTable final : public ForwardingTable {
  public:
-  explicit LazyTable(std::string path) : request_{.path = std::move(path)} {}
+  explicit LazyTable(std::string path)
+      : request_{.path = std::move(path), .folder = working_folder()} {}
 
   const StreamedTable& target() const override {
     const std::scoped_lock lock(mutex_);

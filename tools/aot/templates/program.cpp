@@ -185,7 +185,7 @@ class QueryProgram {
         throw Diagnostic(ErrorKind::kBind, {}, "the query reads no table of '{}'", *unused)
             .advise(fmt::format("write --data {}=PATH", input.name));
       }
-      call_.give_table(input, open_input_files(input, input.files->path));
+      call_.give_table(input, open_input_files(input));
     }
   }
 
