@@ -122,6 +122,7 @@ void aggregate_runs(const physical::Aggregate& aggregate, const Node& node, Quer
   const bool in_registers = fits_registers(aggregate, layout);
   RowLayout header;
   const Slot<uint64_t> run_count = header.add<uint64_t>();
+  const Slot<int64_t> last_key = header.add<int64_t>();
   const uint32_t open_group = in_registers ? header.add_bytes(bytes) : 0;
   const StateId buffer =
       query.add_state(ScratchSpec{header.bytes() + RowSelector::kMaxRows * bytes});
@@ -134,12 +135,16 @@ void aggregate_runs(const physical::Aggregate& aggregate, const Node& node, Quer
     };
     const Address progress = b.keep_in_registers(b.view<std::byte>(buffer), header.bytes());
     const SqlVal value = row.get(b, key);
-    const auto last_key =
-        b.at_entry([&] { return Var<int64_t>(b, key_facts.range.min - 1, "last_key"); });
-    const Val<bool> continues = value.integer() == last_key.get();
+    b.at_entry([&] {
+      // After a stage this function runs many times for a morsel, so only the first may forget.
+      const Val<bool> is_first = run_count.in(progress).load() == 0;
+      last_key.in(progress).store(
+          select(is_first, key_facts.range.min - 1, last_key.in(progress).load()));
+    });
+    const Val<bool> continues = value.integer() == last_key.in(progress).load();
     const Val<uint64_t> runs = run_count.in(progress).load() + (!continues).as<uint64_t>();
     run_count.in(progress).store(runs);
-    last_key.set(value.integer());
+    last_key.in(progress).store(value.integer());
 
     const Address slot = group_at(runs - 1).named("group");
     const Address current = in_registers ? progress + open_group : slot;
