@@ -1,5 +1,8 @@
 #include "optimizer/analysis/grouped_columns.h"
 
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -11,6 +14,8 @@ using namespace logical;
 // Visits each operator before those that give it its columns.
 class GroupedColumns {
  public:
+  explicit GroupedColumns(const Node& root) { find_origins(root); }
+
   void visit(const Node& node) {
     if (const auto* with = node.as<With>()) {
       visit(*node.inputs[1]);
@@ -26,6 +31,24 @@ class GroupedColumns {
   absl::flat_hash_set<ColumnId> found;
 
  private:
+  void find_origins(const Node& node) {
+    if (const auto* scan = node.as<Scan>()) {
+      for (const auto& [id, index] : scan->columns) origins_[id] = {scan->table.get(), index};
+    }
+    for (const NodePtr& input : node.inputs) find_origins(*input);
+  }
+
+  void add(const Join& join) {
+    for (const ExprPtr& conjunct : join.conjuncts) {
+      if (conjunct->kind != ExprKind::kEqual && conjunct->kind != ExprKind::kNotDistinct) continue;
+      if (!std::ranges::all_of(conjunct->args, &Expr::is_column)) continue;
+      const auto left = origins_.find(conjunct->args[0]->column());
+      const auto right = origins_.find(conjunct->args[1]->column());
+      if (left != origins_.end() && right != origins_.end() && left->second == right->second) {
+        found.insert({left->first, right->first});
+      }
+    }
+  }
   void add(const Aggregate& aggregate) {
     found.insert(aggregate.keys.begin(), aggregate.keys.end());
   }
@@ -51,12 +74,13 @@ class GroupedColumns {
   }
 
   absl::flat_hash_set<std::pair<CteId, size_t>> of_ctes_;
+  absl::flat_hash_map<ColumnId, std::pair<const Table*, size_t>> origins_;
 };
 
 }  // namespace
 
 absl::flat_hash_set<ColumnId> grouped_columns(const logical::Node& root) {
-  GroupedColumns columns;
+  GroupedColumns columns(root);
   columns.visit(root);
   return std::move(columns.found);
 }

@@ -6,7 +6,8 @@
 
 namespace sqlc {
 
-// The columns whose values become keys of an aggregation, or of a window's partitions.
+// The columns whose values become keys of an aggregation, of a window's partitions, or of a join
+// with the same column of the same table.
 absl::flat_hash_set<ColumnId> grouped_columns(const logical::Node& root);
 
 }  // namespace sqlc
