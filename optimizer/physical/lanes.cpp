@@ -12,7 +12,7 @@ namespace sqlc::physical {
 namespace {
 
 // Fewer do not repay compiling a second way to aggregate them.
-constexpr double kFewestRows = 1U << 20U;
+constexpr double kFewestValues = 1U << 21U;
 // Where a scan keeps fewer of its rows, most morsels would go by row anyway.
 constexpr double kSparsestOneIn = 6;
 constexpr int kMostNodes = 64;
@@ -120,7 +120,8 @@ void choose_lanes(Aggregate& aggregate, const Node& node, const Settings& settin
   if (table == nullptr) return;
   const double rows = expected_rows(input);
   if (rows * kSparsestOneIn < static_cast<double>(table->rows())) return;
-  if (rows < kFewestRows && settings.jit != JitMode::kOptimized) return;
+  const double values = rows * static_cast<double>(aggregate.calls.size() + aggregate.keys.size());
+  if (values < kFewestValues && settings.jit != JitMode::kOptimized) return;
 
   Vetter vetter(*scan, input);
   uint64_t slots = 1;
