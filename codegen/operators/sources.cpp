@@ -6,7 +6,9 @@
 
 #include "codegen/operators/produce.h"
 #include "codegen/rows/row_layout.h"
+#include "codegen/values/expressions.h"
 #include "optimizer/physical/subplan.h"
+#include "runtime/scan/row_selector.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -83,6 +85,43 @@ void say_scan(Pipeline& b, const physical::Scan& scan, bool selects) {
   b.say("for each selected row:");
 }
 
+using RowVisitor = absl::FunctionRef<void(Val<uint64_t>)>;
+
+void for_each_listed_row(Pipeline& b, Val<const uint32_t*> offsets, Val<uint64_t> count,
+                         RowVisitor visit) {
+  const Val<uint64_t> first = b.morsel()[&Morsel::first].read().named("first");
+  b.for_range("selected", 0, count,
+              [&](Val<uint64_t> i) { visit(first + (offsets + i).load().as<uint64_t>()); });
+}
+
+void for_each_scanned_row(Pipeline& b, bool selects, RowVisitor visit) {
+  if (!selects) return for_each_row_number(b, visit);
+  for_each_listed_row(b, b.morsel()[&Morsel::selection].read().named("selection"),
+                      b.morsel()[&Morsel::count].read(), visit);
+}
+
+// Lists the rows that pass before it visits any, which needs no branch that may be mispredicted.
+void for_each_passing_row(Pipeline& b, const Node& node, bool selects, const Node& filter,
+                          RowVisitor visit) {
+  const std::vector<ExprPtr>& conjuncts = filter.as<physical::Filter>()->conjuncts;
+  const auto offsets =
+      b.view<uint32_t>(b.query.add_state(ScratchSpec{RowSelector::kMaxRows * sizeof(uint32_t)}));
+  const Val<uint64_t> first = b.morsel()[&Morsel::first].read();
+  const Var<uint64_t> passed(b, 0, "passed");
+  for_each_scanned_row(b, selects, [&](Val<uint64_t> row) {
+    const Aside filtering(b.narrator(), filter.id);
+    b.say("list it if {}", all_of(conjuncts));
+    const Val<bool> passes =
+        all_hold(b, conjuncts, table_row(*node.as<physical::Scan>(), node, row));
+    (offsets + passed.get()).store((row - first).as<uint32_t>());
+    passed.set(passed.get() + passes.as<uint64_t>());
+  });
+  count_rows(b, node, b.morsel()[&Morsel::count].read() - passed.get());
+  if (b.narrator() != nullptr) b.narrator()->leave_loops();
+  b.say("for each listed row:");
+  for_each_listed_row(b, offsets.as<const uint32_t*>(), passed.get(), visit);
+}
+
 }  // namespace
 
 void produce(const physical::Scan& scan, const Node& node, Query& query, Consumer consume) {
@@ -100,11 +139,9 @@ void produce(const physical::Scan& scan, const Node& node, Query& query, Consume
     const auto visit = [&](Val<uint64_t> row) {
       consume(b, table_row(scan, node, row.named("row")));
     };
-    if (!selects) return for_each_row_number(b, visit);
-    const Val<uint64_t> first = b.morsel()[&Morsel::first].read().named("first");
-    const auto selection = b.morsel()[&Morsel::selection].read().named("selection");
-    b.for_range("selected", 0, b.morsel()[&Morsel::count].read(),
-                [&](Val<uint64_t> i) { visit(first + (selection + i).read().as<uint64_t>()); });
+    const auto filter = query.scan_filters.find(node.id);
+    if (filter == query.scan_filters.end()) return for_each_scanned_row(b, selects, visit);
+    for_each_passing_row(b, node, selects, *filter->second, visit);
   };
   query.add_pipeline("scan_" + scan.table_name, source, expected_rows(node), [&](Pipeline& b) {
     const auto consume_masked = query.mask_consumers.extract(node.id);

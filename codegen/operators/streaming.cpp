@@ -13,9 +13,22 @@ bool is_output(const Node& node, ColumnId id) {
   return std::ranges::binary_search(node.outputs, id);
 }
 
+// Whether its input is a scan, and a branch on it would often be mispredicted.
+bool is_left_to_scan(const Node& filter, const Settings& settings) {
+  constexpr double kPredictableShare = 0.02;
+  const Node& input = *filter.inputs[0];
+  if (!input.as<physical::Scan>() || !settings.allows(Optimization::kVectorFilters)) return false;
+  const double share = filter.estimated_rows / input.estimated_rows;
+  return share > kPredictableShare && share < 1 - kPredictableShare;
+}
+
 }  // namespace
 
 void produce(const physical::Filter& filter, const Node& node, Query& query, Consumer consume) {
+  if (is_left_to_scan(node, query.settings)) {
+    query.scan_filters[node.inputs[0]->id] = &node;
+    return produce(*node.inputs[0], query, consume);
+  }
   produce(*node.inputs[0], query, [&](Pipeline& b, const Row& row) {
     b.block("filtered", [&](Label rejected) {
       b.say("skip unless {}", all_of(filter.conjuncts));

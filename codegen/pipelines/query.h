@@ -80,6 +80,8 @@ class Query {
   absl::flat_hash_map<logical::CteId, SharedRows> ctes;
   // By a scan's node, what takes those of its morsels that have a mask, whole.
   absl::flat_hash_map<uint32_t, std::function<void(Pipeline&)>> mask_consumers;
+  // By a scan's node, the filter above it that it applies itself.
+  absl::flat_hash_map<uint32_t, const physical::Node*> scan_filters;
 
  private:
   FunctionId add_function(Pipeline& pipeline, double expected_rows, Emit emit);

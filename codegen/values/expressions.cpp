@@ -224,6 +224,20 @@ SqlVal load_parameter(Pipeline& b, const ExprPtr& parameter) {
       .marked_transient(true);
 }
 
+Val<bool> all_hold(Pipeline& b, std::span<const ExprPtr> conjuncts, const Row& row) {
+  Evaluator evaluator(b, row);
+  const Var<bool> holds(b, true, "holds");
+  b.block("tested", [&](Label end) {
+    for (const ExprPtr& conjunct : conjuncts) {
+      const Aside testing(b.narrator(), conjunct->span);
+      if (&conjunct != conjuncts.data() && !is_cheap(*conjunct)) b.jump_if(!holds.get(), end);
+      const Val<bool> is_true = evaluator.evaluate(*conjunct).is_true();
+      holds.set(holds.get() & is_true);
+    }
+  });
+  return holds.get();
+}
+
 void require_all(Pipeline& b, std::span<const ExprPtr> conjuncts, const Row& row, Label otherwise) {
   Evaluator evaluator(b, row);
   for (const ExprPtr& conjunct : conjuncts) {

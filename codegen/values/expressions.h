@@ -15,4 +15,7 @@ void require_all(Pipeline& b, std::span<const ExprPtr> conjuncts, const Row& row
 
 SqlVal load_parameter(Pipeline& b, const ExprPtr& parameter);
 
+// Like require_all, but it branches only around a conjunct that is costly or can fail.
+Val<bool> all_hold(Pipeline& b, std::span<const ExprPtr> conjuncts, const Row& row);
+
 }  // namespace sqlc::codegen

@@ -262,17 +262,25 @@ void PipelineRun::for_each_task(size_t tasks, const std::function<void(size_t, W
 }
 
 void PipelineRun::for_each_range(
-    uint64_t rows, const std::function<void(size_t, uint64_t, uint64_t, Worker&)>& run) {
+    uint64_t rows, const std::function<void(size_t, uint64_t, uint64_t, Worker&)>& run,
+    const std::function<Int128(uint64_t, uint64_t)>& rank) {
   // Long tasks keep the hardware prefetchers streaming, and several for each worker even out the
   // load, also where a few rows each join with many.
   const uint64_t morsel = execution_.morsel_rows();
   const uint64_t share = std::bit_floor(rows / (execution_.worker_count() * 8));
   const uint64_t task_rows = std::clamp(share, std::min<uint64_t>(morsel, 1024), morsel * 16);
-  for_each_task(rows / task_rows + (rows % task_rows != 0 ? 1 : 0),
-                [&](size_t task, Worker& worker) {
-                  const uint64_t begin = task * task_rows;
-                  run(task, begin, begin + std::min(task_rows, rows - begin), worker);
-                });
+  const size_t tasks = rows / task_rows + (rows % task_rows != 0 ? 1 : 0);
+  const auto end_of = [&](size_t task) {
+    return task * task_rows + std::min(task_rows, rows - task * task_rows);
+  };
+  std::vector<std::pair<Int128, size_t>> ranked;
+  for (size_t task = 0; rank && task < tasks; ++task)
+    ranked.emplace_back(rank(task * task_rows, end_of(task)), task);
+  std::ranges::sort(ranked);
+  for_each_task(tasks, [&](size_t turn, Worker& worker) {
+    const size_t task = rank ? ranked[turn].second : turn;
+    run(task, task * task_rows, end_of(task), worker);
+  });
 }
 
 bool PipelineRun::process(Worker& worker, const Morsel& morsel) {

@@ -102,10 +102,12 @@ class PipelineRun {
   void for_each_task(size_t tasks, const std::function<void(size_t task, Worker&)>& run);
   // For a source that finds its tasks as it goes; `run_next` answers whether there was one.
   void while_tasks(const std::function<bool(Worker&)>& run_next);
-  // Cuts `rows` into tasks of several morsels each.
+  // Cuts `rows` into tasks of several morsels each. They start in the order of `rank`, if it is
+  // set.
   void for_each_range(
       uint64_t rows,
-      const std::function<void(size_t task, uint64_t begin, uint64_t end, Worker&)>& run);
+      const std::function<void(size_t task, uint64_t begin, uint64_t end, Worker&)>& run,
+      const std::function<Int128(uint64_t begin, uint64_t end)>& rank = nullptr);
 
   // These answer false once the pipeline needs no more rows.
   bool process(Worker& worker, const Morsel& morsel);

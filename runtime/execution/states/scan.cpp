@@ -32,6 +32,12 @@ uint64_t run_boundary(const Column& column, uint64_t row) {
   return row + (std::ranges::partition_point(rows, continues) - rows.begin());
 }
 
+Range zones_hull(const Column& column, uint64_t begin, uint64_t end) {
+  const auto zones =
+      column.zones.first((end - 1) / Column::kZoneRows + 1).subspan(begin / Column::kZoneRows);
+  return std::ranges::fold_left(zones, zones.front(), &Range::hull);
+}
+
 void prefetch_rows(const Column& column, uint64_t first, std::span<const uint32_t> offsets) {
   if (column.encoding == Encoding::kHeap) return;
   const auto* values = static_cast<const std::byte*>(column.values) + first * column.width;
@@ -115,8 +121,7 @@ class Scan final : public State {
     };
 
     const uint64_t step = execution_.morsel_rows();
-    run.for_each_range(table.rows(), [&](size_t task, uint64_t begin, uint64_t end,
-                                         Worker& worker) {
+    const auto read_task = [&](size_t task, uint64_t begin, uint64_t end, Worker& worker) {
       for (uint64_t first = boundary(begin); begin < end; begin += step) {
         const uint64_t last = boundary(std::min(end, begin + step));
         // A mask has whole words, which line up with those of the columns' validity.
@@ -131,6 +136,13 @@ class Scan final : public State {
           return;
         first = last;
       }
+    };
+    if (!spec_.top_key || columns[spec_.top_key->column]->zones.empty() || run.is_in_order())
+      return run.for_each_range(table.rows(), read_task);
+    // A top-N that meets its best rows first can skip the rest, as the latest of a log.
+    run.for_each_range(table.rows(), read_task, [&](uint64_t begin, uint64_t end) {
+      const Range range = zones_hull(*columns[spec_.top_key->column], begin, end);
+      return spec_.top_key->descending ? -range.max : range.min;
     });
   }
 
