@@ -104,6 +104,7 @@ class Instructions {
   // Signed addition, subtraction or multiplication, and whether it overflowed.
   std::pair<RawValue, RawValue> checked(Op op, RawValue a, RawValue b);
   RawValue negate_real(RawValue value);
+  RawValue square_root(RawValue value);
   RawValue convert(RawValue value, Kind to, bool from_signed);
   RawValue reinterpret(RawValue value, Kind to);
   RawValue choose(RawValue condition, RawValue then, RawValue otherwise);

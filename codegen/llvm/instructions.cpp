@@ -275,6 +275,10 @@ RawValue Instructions::choose(RawValue condition, RawValue then, RawValue otherw
   return select;
 }
 
+RawValue Instructions::square_root(RawValue value) {
+  return impl_->ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, value);
+}
+
 RawValue Instructions::count_ones(RawValue value) {
   return impl_->ir.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, value);
 }

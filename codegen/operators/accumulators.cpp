@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <ranges>
+#include <array>
+#include <limits>
 
 #include "codegen/values/calls.h"
 #include "codegen/values/comparison.h"
 #include "codegen/values/expressions.h"
+#include "codegen/values/formulas.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -164,6 +167,76 @@ class Choice final : public Accumulator {
   Slot<bool> has_value_;
 };
 
+// The least or the greatest of doubles. It keeps the greatest of words in their order, or in the
+// reverse, which is quicker than minding NaN in a comparison. No double has the word 0.
+class RealExtreme final : public Accumulator {
+ public:
+  RealExtreme(AggregateKind kind, Type type, RowLayout& layout)
+      : flip_(kind == AggregateKind::kMin ? INT64_MAX : INT64_MIN),
+        type_(type),
+        best_(layout.add<uint64_t>()) {}
+
+  void update(Pipeline& /*b*/, Address group, std::span<const SqlVal> args) const override {
+    constexpr auto kNan = std::bit_cast<int64_t>(std::numeric_limits<double>::quiet_NaN());
+    const Val<double> x = args[0].real();
+    const Val<int64_t> bits = select(x != Val(x), kNan, x.bit_cast<int64_t>());
+    offer(group, select(args[0].null(), 0, (flip_negative(bits) ^ flip_).as<uint64_t>()));
+  }
+  void merge(Pipeline& /*b*/, Address group, Address other) const override {
+    offer(group, best_.in(other).load());
+  }
+  SqlVal finish(Pipeline& /*b*/, Address group) const override {
+    const Val<int64_t> word = best_.in(group).load().as<int64_t>();
+    return SqlVal::of_real(type_, flip_negative(word ^ flip_).bit_cast<double>(), word == 0);
+  }
+
+ private:
+  static Val<int64_t> flip_negative(Val<int64_t> bits) { return bits ^ ((bits >> 63) & INT64_MAX); }
+
+  void offer(Address group, Val<uint64_t> word) const {
+    const Val<uint64_t> best = best_.in(group).load();
+    best_.in(group).store(select(best < word, word, best));
+  }
+
+  int64_t flip_;
+  Type type_;
+  Slot<uint64_t> best_;
+};
+
+// Applies an AggregateFunction's `combine`.
+class Combination final : public Accumulator {
+ public:
+  Combination(const logical::AggregateCall& call, const ValueFacts& result, RowLayout& layout)
+      : combine_{ExprKind::kCall,
+                 result.type,
+                 call.span,
+                 {call.args[0], call.args[0]},
+                 call.function->combine},
+        value_(layout.add(never_null(result))),
+        has_value_(layout.add<bool>()) {}
+
+  void update(Pipeline& b, Address group, std::span<const SqlVal> args) const override {
+    const SqlVal offered = args[0].conform(b, value_.facts);
+    const SqlVal held = value_.load(group);
+    const Val<bool> had_value = has_value_.in(group).load();
+    const SqlVal both =
+        emit_formula(b, combine_, std::array{held, offered}).value.conform(b, value_.facts);
+    value_.store(b, group, select(args[0].null(), held, select(had_value, both, offered)));
+    has_value_.in(group).store(had_value | !args[0].null());
+  }
+  void merge(Pipeline& b, Address group, Address other) const override {
+    update(b, group, std::array{finish(b, other)});
+  }
+  SqlVal finish(Pipeline& /*b*/, Address group) const override {
+    return value_.load(group).or_null(!has_value_.in(group).load());
+  }
+
+ private:
+  Expr combine_;
+  StoredValue value_;
+  Slot<bool> has_value_;
+};
+
 // An aggregate whose body is C++.
 class Called final : public Accumulator {
  public:
@@ -224,8 +297,12 @@ std::unique_ptr<Accumulator> make_accumulator(const logical::AggregateCall& call
     case AggregateKind::kSum:
       return std::make_unique<Sum>(result, call.span, layout);
     case AggregateKind::kCalled:
+      if (call.function->combine != nullptr)
+        return std::make_unique<Combination>(call, result, layout);
       return std::make_unique<Called>(call, result, layout, query);
     default:
+      if (result.type.is_real() && call.function->kind != AggregateKind::kAnyValue)
+        return std::make_unique<RealExtreme>(call.function->kind, result.type, layout);
       return std::make_unique<Choice>(call.function->kind, result, layout);
   }
 }

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "codegen/operators/produce.h"
+#include "codegen/rows/batch_call.h"
 #include "codegen/values/expressions.h"
+#include "optimizer/physical/batches.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -20,6 +22,26 @@ bool is_left_to_scan(const Node& filter, const Settings& settings) {
   if (!input.as<physical::Scan>() || !settings.allows(Optimization::kVectorFilters)) return false;
   const double share = filter.estimated_rows / input.estimated_rows;
   return share > kPredictableShare && share < 1 - kPredictableShare;
+}
+
+void assign(Pipeline& b, std::span<const logical::Assignment> assignments, const Node& node,
+            Row row, Consumer consume) {
+  for (size_t i = 0; i < assignments.size(); ++i) {
+    const auto& [column, value] = assignments[i];
+    if (value->is_column()) {
+      row.add(column, row.entry(value->column()));
+      continue;
+    }
+    b.say("compute {}", assignments[i]);
+    if (physical::is_batched(*value, node.inputs[0]->estimated_rows, b.query.settings)) {
+      return call_in_batches(b, *value, row, [&](Row staged, const SqlVal& result) {
+        staged.add(column, result);
+        assign(b, assignments.subspan(i + 1), node, std::move(staged), consume);
+      });
+    }
+    row.add(column, evaluate(b, *value, row).named(b.query.plan.columns[column].name));
+  }
+  consume(b, row);
 }
 
 }  // namespace
@@ -39,19 +61,8 @@ void produce(const physical::Filter& filter, const Node& node, Query& query, Con
 }
 
 void produce(const physical::Project& project, const Node& node, Query& query, Consumer consume) {
-  produce(*node.inputs[0], query, [&](Pipeline& b, const Row& input) {
-    Row row = input;
-    for (const logical::Assignment& assignment : project.assignments) {
-      const auto& [column, value] = assignment;
-      if (value->is_column()) {
-        row.add(column, row.entry(value->column()));
-      } else {
-        b.say("compute {}", assignment);
-        row.add(column, evaluate(b, *value, row).named(query.plan.columns[column].name));
-      }
-    }
-    consume(b, row);
-  });
+  produce(*node.inputs[0], query,
+          [&](Pipeline& b, const Row& row) { assign(b, project.assignments, node, row, consume); });
 }
 
 // A loop over the variants, so that what follows is emitted once.

@@ -9,8 +9,6 @@
 namespace sqlc::codegen {
 namespace {
 
-constexpr uint64_t kStagedRows = 256;
-
 // How a row crosses into the next function. A column that has not been fetched crosses as its row
 // number, and text as it is, since the buffer is drained within the morsel.
 class StagedRow {
@@ -89,6 +87,7 @@ void stage(Pipeline& b, const Row& row, Val<uint64_t> word, const Warming& warmi
   const RawValue drain = b.define_drain("staged", [&] {
     const Val<uint64_t> count = b.view<uint64_t>(buffer).load();
     b.view<uint64_t>(buffer).store(0);
+    if (warming.prepare) warming.prepare();
     b.if_then(warming.is_needed ? warming.is_needed() : b.constant(true), [&] {
       for (const auto& step : warming.steps) {
         b.for_range("warm", 0, count,

@@ -7,10 +7,13 @@
 
 namespace sqlc::codegen {
 
+inline constexpr uint64_t kStagedRows = 256;
+
 // The steps along a chain of dependent loads. Each prefetches what the next will read.
 struct Warming {
   std::vector<std::function<void(Val<uint64_t> word)>> steps;
   std::function<Val<bool>()> is_needed;  // Always, if it is not set.
+  std::function<void()> prepare;         // Runs first, once for all the rows.
 };
 
 // Cuts a pipeline before a probe that misses the cache, so that many misses overlap. Rows gather in

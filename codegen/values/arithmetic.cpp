@@ -6,6 +6,8 @@
 
 #include "codegen/values/calls.h"
 #include "codegen/values/comparison.h"
+#include "codegen/values/formulas.h"
+
 #include "runtime/types/calendar.h"
 
 namespace sqlc::codegen {
@@ -13,12 +15,6 @@ namespace {
 
 constexpr Range kInt64Range = Range::of_width(8);
 constexpr int kMostInt64Digits = 18;
-
-// A result computed in place, which is right unless `doubtful`.
-struct Attempt {
-  SqlVal value;
-  Val<bool> doubtful;
-};
 
 std::optional<Op> operation_of(ExprKind kind) {
   switch (kind) {
@@ -159,14 +155,19 @@ std::optional<Attempt> real_arithmetic(Pipeline& b, const Expr& expr,
   return Attempt{result(b.binary(*op, x.raw(), y.raw(), true)), b.constant(false)};
 }
 
-std::optional<Attempt> cast_to_double(Pipeline& b, const SqlVal& value) {
+std::optional<Attempt> cast_to_real(Pipeline& b, const SqlVal& value, Type to) {
   // Up to these, both digits and divisor are exact doubles, so their quotient is rounded correctly.
   constexpr Int128 kLargestExact = Int128{1} << 53;
   constexpr int kLargestExactScale = 22;
   const Type type = value.type();
-  const auto result = [&](Val<double> real) { return real_result(b, TypeId::kDouble, real); };
+  const auto result = [&](Val<double> real) { return real_result(b, to, real); };
   if (type.is_real()) return Attempt{result(value.real()), b.constant(false)};
-  if (type.is_integer()) return Attempt{result(value.integer().as<double>()), b.constant(false)};
+  if (type.is_integer()) {
+    // Going through a double would round twice.
+    const Val<int64_t> x = value.integer();
+    return Attempt{result(to == TypeId::kFloat ? x.as<float>().as<double>() : x.as<double>()),
+                   b.constant(false)};
+  }
   if (!type.is_decimal() || type.scale() > kLargestExactScale) return std::nullopt;
   return Attempt{
       result(value.integer().as<double>() / static_cast<double>(power_of_ten(type.scale()))),
@@ -197,9 +198,9 @@ std::optional<Attempt> convert(Pipeline& b, const SqlVal& value, Type to) {
   using calendar::kMicrosPerDay;
   using calendar::kMicrosPerSecond;
   const Type from = value.type();
-  if (to == kDouble) return cast_to_double(b, value);
-  if (from.is_real() && to == kFloat)
-    return Attempt{real_result(b, to, value.real()), b.constant(false)};
+  if (to.is_real()) return cast_to_real(b, value, to);
+  if (from.is_integer() && to == kBoolean)
+    return Attempt{SqlVal::of_boolean(value.integer() != 0, b.constant(false)), b.constant(false)};
   if (from == kTimestamp && to == kDate) return to_larger_units(b, value, kMicrosPerDay, to);
   if (from == kDate && to == kTimestamp) return to_smaller_units(b, value, kMicrosPerDay, to);
   if (from.is_integer() && to == kTimestamp)
@@ -213,7 +214,8 @@ std::optional<Attempt> convert(Pipeline& b, const SqlVal& value, Type to) {
 }
 
 std::optional<Attempt> attempt_inline(Pipeline& b, const Expr& expr, std::span<const SqlVal> args) {
-  if (expr.kind == ExprKind::kCall) return std::nullopt;
+  if (expr.kind == ExprKind::kCall)
+    return has_formula(expr) ? std::optional(emit_formula(b, expr, args)) : std::nullopt;
   if (expr.kind == ExprKind::kCast) {
     if (auto converted = convert(b, args[0], expr.type)) return converted;
   }
@@ -243,7 +245,9 @@ SqlVal compute(Pipeline& b, const Expr& expr, std::span<const SqlVal> args,
   if (!attempt) return call_body(b, expr, args, facts);
 
   Val<bool> null = b.constant(false);
-  for (const SqlVal& arg : args) null = null | arg.null();
+  if (!takes_nulls(expr)) {
+    for (const SqlVal& arg : args) null = null | arg.null();
+  }
   SqlVal value = attempt->value.or_null(null).conform(b, facts);
   const Val<bool> doubtful = attempt->doubtful & !null;
   if (b.known_truth(doubtful.raw()) == false) {

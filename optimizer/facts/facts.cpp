@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/facts/formula_ranges.h"
 #include "optimizer/facts/ranges.h"
 #include "runtime/expression/function.h"
 #include "runtime/types/calendar.h"
@@ -50,8 +51,19 @@ std::optional<Range> computed_range(const Expr& expr, std::span<const ValueFacts
   return exact_range(expr, args);
 }
 
+ValueFacts formula_facts(const Expr& call, std::span<const ValueFacts> args) {
+  const Formula formula = call.function().formula(call_site_of(call));
+  const std::vector<Range> steps = step_ranges(formula, args);
+  ValueFacts facts = ValueFacts::unknown(call.type);
+  facts.nullable = call.null_on_error || steps[formula.is_null].max != 0 ||
+                   (!takes_nulls(call) && std::ranges::any_of(args, &ValueFacts::nullable));
+  facts.range = ranges::clamp(steps[formula.result], facts.range);
+  return facts;
+}
+
 // Of a cast, a call or arithmetic.
 ValueFacts computed_facts(const Expr& expr, std::span<const ValueFacts> args) {
+  if (has_formula(expr)) return formula_facts(expr, args);
   ValueFacts facts = ValueFacts::unknown(expr.type);
   facts.nullable = expr.null_on_error || expr.type == TypeId::kNull ||
                    std::ranges::any_of(args, &ValueFacts::nullable) || may_return_null(expr);

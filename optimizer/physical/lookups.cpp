@@ -47,7 +47,8 @@ std::vector<Scalar> domain_of(const ValueFacts& column) {
 
 // Whether this operation, apart from its operands, costs more than reading a table.
 bool is_costly(const Expr& expr) {
-  if (expr.args.empty() || expr.kind == ExprKind::kIsNull || expr.kind == ExprKind::kIsNotNull) {
+  if (expr.args.empty() || expr.kind == ExprKind::kIsNull || expr.kind == ExprKind::kIsNotNull ||
+      has_formula(expr)) {
     return false;
   }
   return expr.kind == ExprKind::kCall || expr.kind == ExprKind::kInList || expr.type.is_text() ||

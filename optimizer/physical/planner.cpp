@@ -11,6 +11,7 @@
 #include "optimizer/analysis/columns.h"
 #include "optimizer/analysis/grouped_columns.h"
 #include "optimizer/analysis/repeats.h"
+#include "optimizer/physical/batches.h"
 #include "optimizer/physical/distribution.h"
 #include "optimizer/physical/grouping.h"
 #include "optimizer/physical/joins.h"
@@ -85,6 +86,20 @@ class Planner {
 
   void add_lookups(ExprPtr& expr, const Subplan& input) {
     expr = tabulator_.with_lookups(expr, input.properties, input.node->estimated_rows);
+  }
+
+  std::vector<logical::Assignment> batches_in(ExprPtr& expr, const Subplan& input) {
+    return split_off_batches(expr, input.node->estimated_rows, settings_, columns_);
+  }
+
+  // Computes those in a projection of their own.
+  void add_batches(ExprPtr& expr, Subplan& input) {
+    Project project{batches_in(expr, input)};
+    if (project.assignments.empty()) return;
+    for (const auto& [column, value] : project.assignments)
+      input.properties.compute(column, *value);
+    input.push(std::move(project), input.node->estimated_rows,
+               merged(input.node->outputs, columns_of(*expr)));
   }
 
   void assume(const Expr& condition, Subplan& subplan) const {
@@ -176,6 +191,7 @@ class Planner {
 
     const std::vector<ExprPtr> written = filter.conjuncts;
     for (ExprPtr& conjunct : filter.conjuncts) add_lookups(conjunct, subplan);
+    add_batches(filter.conjuncts.front(), subplan);
     for (const ExprPtr& conjunct : written) assume(*conjunct, subplan);
     subplan.push(std::move(filter), node.estimated_rows, required);
     return subplan;
@@ -193,9 +209,14 @@ class Planner {
 
     Subplan subplan = plan(*node.inputs[0], merged(required, {read.begin(), read.end()}));
     if (project.assignments.empty()) return subplan;
-    for (auto& [column, value] : project.assignments) {
+    const auto assign = [&](const logical::Assignment& assignment) {
+      subplan.properties.compute(assignment.column, *assignment.value);
+      project.assignments.push_back(assignment);
+    };
+    for (auto& [column, value] : std::exchange(project.assignments, {})) {
       add_lookups(value, subplan);
-      subplan.properties.compute(column, *value);
+      std::ranges::for_each(batches_in(value, subplan), assign);
+      assign({column, value});
     }
     subplan.push(std::move(project), node.estimated_rows, required);
     return subplan;
@@ -222,7 +243,10 @@ class Planner {
     Aggregate aggregate{
         .keys = std::move(written.keys), .calls = std::move(written.calls), .span = written.span};
     for (logical::AggregateCall& call : aggregate.calls) {
-      for (ExprPtr& arg : call.args) add_lookups(arg, subplan);
+      for (ExprPtr& arg : call.args) {
+        add_lookups(arg, subplan);
+        if (!call.filter) add_batches(arg, subplan);
+      }
       if (call.filter) add_lookups(call.filter, subplan);
     }
     plan_grouping(aggregate, subplan, required, settings_);

@@ -59,7 +59,7 @@ struct CounterSpec {
 
 struct CallSpec {
   CallSite site;
-  std::variant<ScalarBody, const AggregateBody*> body;
+  std::variant<ScalarBody, BatchBody, const AggregateBody*> body;
 };
 
 // A source of the row numbers from 0.

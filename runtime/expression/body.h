@@ -22,6 +22,8 @@
 //   parameters  an optional Call&, then SQL values: bool, int32_t, int64_t, double,
 //               std::string_view, the structs below, or a Scalar of any type. Or else Arguments.
 //   result      such a value, in std::optional if it can be NULL, in Checked if it can fail.
+//
+// A function that is only a little arithmetic is quicker if it is written over terms.h.
 namespace sqlc::functions {
 
 struct Date {
@@ -195,6 +197,9 @@ struct Signature<R (*)(Args...)> {
   static constexpr std::array<Type, sizeof...(Args)> kParameters = {kTypeOf<std::decay_t<Args>>...};
 
   template <auto Function>
+  static constexpr std::nullptr_t kFormula = nullptr;
+
+  template <auto Function>
   static bool body(Call& call, [[maybe_unused]] const Scalar* args, Scalar& result) noexcept {
     static_cast<void>(&kNamed<Function>);
     try {
@@ -227,12 +232,14 @@ enum class Nulls : uint8_t { kPropagate, kPassIn };
 
 template <auto Function>
 constexpr ScalarFunction scalar_function(std::string_view name, Nulls nulls = Nulls::kPropagate) {
-  using Result = detail::Signature<decltype(Function)>::Result;
+  using Signature = detail::Signature<decltype(Function)>;
+  using Result = Signature::Result;
   return {.name = name,
           .body = kBody<Function>,
           .takes_nulls = nulls == Nulls::kPassIn,
           .may_return_null = detail::kCanBeNull<Result>,
-          .can_fail = detail::kCanFail<Result>};
+          .can_fail = detail::kCanFail<Result>,
+          .formula = Signature::template kFormula<Function>};
 }
 
 }  // namespace sqlc::functions

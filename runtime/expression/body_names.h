@@ -12,7 +12,7 @@ namespace sqlc::functions {
 // how a compiled query refers to it. Each is a static object, and together they form a list.
 class NamedBody {
  public:
-  using Body = std::variant<ScalarBody, const AggregateBody*>;
+  using Body = std::variant<ScalarBody, BatchBody, const AggregateBody*>;
 
   // The name is that of a type which only this body has.
   NamedBody(const std::type_info& tag, Body body) noexcept;

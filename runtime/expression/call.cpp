@@ -16,6 +16,10 @@ bool takes_nulls(const Expr& expr) {
   return expr.kind == ExprKind::kCall && expr.function().takes_nulls;
 }
 
+bool has_formula(const Expr& expr) {
+  return expr.kind == ExprKind::kCall && expr.function().formula != nullptr;
+}
+
 bool may_return_null(const Expr& expr) {
   if (expr.null_on_error) return true;
   if (expr.kind == ExprKind::kCall) return expr.function().may_return_null;

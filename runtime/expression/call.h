@@ -20,6 +20,10 @@ struct Expr;
 // returns false.
 using ScalarBody = bool (*)(Call& call, const Scalar* args, Scalar& result) noexcept;
 
+// Replaces the first arguments of many rows by their results, which are text. It leaves NULLs
+// alone. Any other arguments are constants, which binding has read.
+using BatchBody = bool (*)(Call& call, Scalar* values, uint64_t count) noexcept;
+
 // A place in a query where a body is called.
 struct CallSite {
   std::vector<Type> arg_types;
@@ -44,6 +48,7 @@ struct Call {
 // argument gives NULL without a call.
 ScalarBody body_of(const Expr& expr);
 bool takes_nulls(const Expr& expr);
+bool has_formula(const Expr& expr);
 // Whether that body can return NULL for arguments that are not.
 bool may_return_null(const Expr& expr);
 CallSite call_site_of(const Expr& expr);

@@ -8,6 +8,8 @@
 
 namespace sqlc {
 
+struct Formula;
+
 // One overload of a scalar function, as a kCall refers to it. The registry owns it.
 // LIKE is the function "like" of (text, pattern), where a backslash escapes.
 struct ScalarFunction {
@@ -18,6 +20,8 @@ struct ScalarFunction {
   bool can_fail = false;
   bool deterministic = true;
   std::optional<Range> range;  // Of its results, if that is narrower than their type's.
+  Formula (*formula)(const CallSite&) = nullptr;  // What its body does, if that is only arithmetic.
+  BatchBody batch = nullptr;                      // If many rows at once are much quicker.
 };
 
 // The aggregates that plans contain. Others, such as avg, are expressions over these.
@@ -27,13 +31,18 @@ enum class AggregateKind : uint8_t {
   kMin,       // These skip NULLs, and have their argument's type.
   kMax,       //
   kAnyValue,  // The value of some row, which may be NULL.
-  kCalled,    // Runs an AggregateBody.
+  kCalled,    // Runs an AggregateBody, or `combine`.
 };
 
 struct AggregateFunction {
   std::string_view name;
   AggregateKind kind;
   const AggregateBody* body = nullptr;
+  // An operation on two integers that gives the result if it is applied to all the values that are
+  // not NULL, in any order.
+  const ScalarFunction* combine = nullptr;
+  // The same aggregate over (x, n), where each x comes once, and stands for n rows.
+  const AggregateFunction* of_counts = nullptr;
 };
 
 // The function of any kind but kCalled.

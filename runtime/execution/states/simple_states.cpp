@@ -81,6 +81,8 @@ class CallState final : public State {
       CallFrame frame{.call = {.site = &spec_.site, .arena = &worker.scratch}, .args = args};
       if (const auto* scalar = std::get_if<ScalarBody>(&spec_.body)) {
         frame.scalar = *scalar;
+      } else if (const auto* batch = std::get_if<BatchBody>(&spec_.body)) {
+        frame.batch = *batch;
       } else {
         frame.aggregate = *std::get<const AggregateBody*>(spec_.body);
         frame.call.arena = &worker.lasting;

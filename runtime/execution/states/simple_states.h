@@ -12,6 +12,7 @@ struct CallFrame {
   Scalar* args;
   Scalar result;
   ScalarBody scalar;
+  BatchBody batch;
   AggregateBody aggregate;
 };
 

@@ -26,11 +26,13 @@ Scalar kept_argument(Call& call, const Scalar* args, size_t i) {
   return Scalar::of_text(call.arena->copy(args[i].text.view()));
 }
 
-// Working memory that is charged to the budget.
+// Working memory, which is charged to the budget unless it is little.
 template <typename T>
 class Scratch {
  public:
-  explicit Scratch(size_t count) : buffer_(count * sizeof(T)), items_(buffer_.as<T>(), count) {}
+  explicit Scratch(size_t count)
+      : buffer_(count > kFew ? Buffer(count * sizeof(T)) : Buffer()),
+        items_(count > kFew ? buffer_.as<T>() : few_.data(), count) {}
   explicit Scratch(std::span<T> source) : Scratch(source.size()) {
     std::ranges::copy(source, items_.begin());
   }
@@ -38,6 +40,9 @@ class Scratch {
   std::span<T> items() const { return items_; }
 
  private:
+  static constexpr size_t kFew = 256;
+
+  mutable std::array<T, kFew> few_;
   Buffer buffer_;
   std::span<T> items_;
 };
@@ -184,6 +189,30 @@ struct Mode {
   }
 };
 
+// Of (x, count), with each x once.
+template <typename T>
+struct ModeOfCounts {
+  int64_t count;
+  std::array<std::byte, sizeof(T)> bytes;  // Of the value, which may need more alignment.
+
+  bool is_beaten_by(int64_t other_count, T other) const {
+    return other_count > count ||
+           (other_count == count && precedes(other, std::bit_cast<T>(bytes)));
+  }
+
+  void update(Call& call, const Scalar* args) {
+    if (args[0].null || !is_beaten_by(held<int64_t>(args[1]), held<T>(args[0]))) return;
+    *this = {held<int64_t>(args[1]),
+             std::bit_cast<decltype(bytes)>(held<T>(kept_argument(call, args, 0)))};
+  }
+  void merge(Call& /*call*/, const ModeOfCounts& other) {
+    if (is_beaten_by(other.count, std::bit_cast<T>(other.bytes))) *this = other;
+  }
+  std::optional<T> finish(Call& /*call*/) const {
+    return count > 0 ? std::optional(std::bit_cast<T>(bytes)) : std::nullopt;
+  }
+};
+
 // Of (text, separator), in the order of arrival.
 struct JoinedText {
   ArenaVector<char> bytes;  // Each text after a separator.
@@ -249,18 +278,47 @@ struct TextList {
     return a < b;
   }
 
+  // Rows whose words differ are in the order of those.
+  uint64_t leading_word(const Call& call, const Scalar& key) const {
+    const Scalar* options = &constants.items()[kFirstKey + 1];
+    if (key.null) return options[1].integer != 0 ? 0 : UINT64_MAX;
+    const Type type = call.site->arg_types[kFirstKey];
+    uint64_t word = 0;
+    if (type.is_text()) {
+      key.text.view().copy(reinterpret_cast<char*>(&word), sizeof word);
+      word = std::byteswap(word);
+    } else {
+      word = INT64_MIN ^
+             (type.is_real()
+                  ? ordered_word(key.real + 0.0)
+                  : static_cast<int64_t>(std::clamp<Int128>(key.integer, INT64_MIN, INT64_MAX)));
+    }
+    return options[0].integer != 0 ? ~word : word;
+  }
+
   std::optional<std::string_view> finish(Call& call) const {
     if (cells.size() == 0) return std::nullopt;
     const size_t width = 1 + (constants.size() - kFirstKey) / kKeyArguments;
-    const Scratch<const Scalar*> scratch(cells.size() / width);
-    const std::span<const Scalar*> rows = scratch.items();
-    for (size_t i = 0; i < rows.size(); ++i) rows[i] = &cells.items()[i * width];
-    std::ranges::sort(rows, [&](const Scalar* a, const Scalar* b) { return precedes(call, a, b); });
+    const Scratch<hwy::K64V64> scratch(cells.size() / width);
+    const std::span<hwy::K64V64> rows = scratch.items();
+    const auto cells_of = [&](const hwy::K64V64& row) { return &cells.items()[row.value * width]; };
+    for (size_t i = 0; i < rows.size(); ++i)
+      rows[i] = {.value = i, .key = leading_word(call, cells.items()[i * width + 1])};
+    hwy::VQSort(rows.data(), rows.size(), hwy::SortAscending());
+    for (const auto ties :
+         std::views::chunk_by(rows, [](auto& a, auto& b) { return a.key == b.key; })) {
+      std::ranges::sort(ties, [&](auto* a, auto* b) { return precedes(call, a, b); }, cells_of);
+    }
     const Scalar& separator = constants.items()[1];
     TextBuilder builder(call);
-    for (const Scalar* row : rows) {
-      if (row != rows.front() && !separator.null) builder.append(separator.text.view());
-      builder.append(row->text.view());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      constexpr size_t kAhead = 8;
+      if (i + 2 * kAhead < rows.size()) {
+        __builtin_prefetch(cells_of(rows[i + 2 * kAhead]));
+        __builtin_prefetch(cells_of(rows[i + kAhead])->text.data);
+      }
+      if (i > 0 && !separator.null) builder.append(separator.text.view());
+      builder.append(cells_of(rows[i])->text.view());
     }
     return builder.finish();
   }
@@ -310,7 +368,8 @@ ExprPtr bind_percentile_approx(const Invocation& in) {
 
 ExprPtr bind_mode(const Invocation& in) {
   return with_holder_of(in.type(0), [&]<typename T>(T) {
-    static constexpr auto kMode = aggregate_function<Mode<T>>("mode");
+    static constexpr auto kOfCounts = aggregate_function<ModeOfCounts<T>>("mode");
+    static constexpr auto kMode = aggregate_function<Mode<T>>("mode", &kOfCounts);
     return in.aggregate(kMode, in.type(0), in.args);
   });
 }

@@ -57,9 +57,13 @@ inline const NamedBody kNamedAggregate{typeid(BodyTag<State, Finish>),
                                        &kAggregateBody<State, Finish>};
 
 template <typename State, auto Finish = &State::finish>
-constexpr AggregateFunction aggregate_function(std::string_view name) {
+constexpr AggregateFunction aggregate_function(std::string_view name,
+                                               const AggregateFunction* of_counts = nullptr) {
   static_cast<void>(&kNamedAggregate<State, Finish>);
-  return {name, AggregateKind::kCalled, &kAggregateBody<State, Finish>};
+  return {.name = name,
+          .kind = AggregateKind::kCalled,
+          .body = &kAggregateBody<State, Finish>,
+          .of_counts = of_counts};
 }
 
 template <typename T>

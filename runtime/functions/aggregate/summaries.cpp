@@ -7,9 +7,11 @@
 #include <numbers>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/expression/terms.h"
 #include "runtime/functions/aggregate/state.h"
 #include "runtime/functions/typed.h"
 #include "runtime/types/hash.h"
+#include "runtime/types/partition_hash.h"
 
 namespace sqlc::functions {
 namespace {
@@ -129,25 +131,19 @@ ExprPtr bind_extreme_by(const Invocation& in) {
 }
 
 template <typename Operation>
-struct Bits {
-  int64_t bits;
-  bool any;
+Of<int64_t> combine_bits(Of<int64_t> a, Of<int64_t> b) {
+  return Operation{}(a, b);
+}
 
-  void add(int64_t more) { bits = std::exchange(any, true) ? Operation{}(bits, more) : more; }
-  void update(Call& /*call*/, const Scalar* args) {
-    if (!args[0].null) add(held<int64_t>(args[0]));
-  }
-  void merge(Call& /*call*/, const Bits& other) {
-    if (other.any) add(other.bits);
-  }
-  std::optional<int64_t> finish(Call& /*call*/) const {
-    return any ? std::optional(bits) : std::nullopt;
-  }
-};
+template <typename Operation>
+constexpr AggregateFunction bits_function(std::string_view name) {
+  static constexpr ScalarFunction kCombine = scalar_function<combine_bits<Operation>>("");
+  return {.name = name, .kind = AggregateKind::kCalled, .combine = &kCombine};
+}
 
-constexpr auto kBitAnd = aggregate_function<Bits<std::bit_and<>>>("bit_and");
-constexpr auto kBitOr = aggregate_function<Bits<std::bit_or<>>>("bit_or");
-constexpr auto kBitXor = aggregate_function<Bits<std::bit_xor<>>>("bit_xor");
+constexpr auto kBitAnd = bits_function<std::bit_and<>>("bit_and");
+constexpr auto kBitOr = bits_function<std::bit_or<>>("bit_or");
+constexpr auto kBitXor = bits_function<std::bit_xor<>>("bit_xor");
 
 template <const AggregateFunction& Function>
 ExprPtr bind_bits(const Invocation& in) {
@@ -158,7 +154,7 @@ ExprPtr bind_bits(const Invocation& in) {
 uint64_t hash_of(Type type, const Scalar& value) {
   uint64_t word = 0;
   if (type.is_text()) {
-    word = std::hash<std::string_view>{}(value.text.view());
+    word = hash_text(value.text.data, value.text.size);
   } else if (type.is_real()) {
     word = std::bit_cast<uint64_t>(std::isnan(value.real) ? NAN : value.real + 0.0);
   } else {
@@ -192,12 +188,12 @@ class DistinctCount {
   // Ertl's estimator, whose series for the empty registers removes the bias of small counts.
   int64_t finish(Call& /*call*/) const {
     if (registers_ == nullptr) return static_cast<int64_t>(hashes_.size());
+    std::array<uint32_t, 64> with_rank{};
+    for (const uint8_t rank : std::span(registers_, kRegisters)) ++with_rank[rank];
     double sum = 0;
-    double empty = 0;
-    for (const uint8_t rank : std::span(registers_, kRegisters)) {
-      (rank == 0 ? empty : sum) += 1 / static_cast<double>(uint64_t{1} << rank) / kRegisters;
-    }
-    sum += empty;
+    for (const uint32_t count : std::views::reverse(with_rank))
+      sum = sum / 2 + count / double{kRegisters};
+    double empty = with_rank[0] / double{kRegisters};
     for (double weight = 1; empty > 1e-20; weight *= 2) {
       empty *= empty;
       sum += weight * empty;

@@ -9,13 +9,15 @@
 // Dates and timestamps that fail beyond the range of their type.
 namespace sqlc::functions {
 
+inline constexpr std::string_view kTimestampOverflow = "overflow: the timestamp is out of range";
+
 inline Checked<Date> checked_date(Call& call, int64_t days) {
   if (!std::in_range<int32_t>(days)) return fail(call, "overflow: the date is out of range");
   return Date{static_cast<int32_t>(days)};
 }
 
 inline Checked<Timestamp> checked_timestamp(Call& call, Int128 micros) {
-  if (!fits(TypeId::kBigInt, micros)) return fail(call, "overflow: the timestamp is out of range");
+  if (!fits(TypeId::kBigInt, micros)) return fail(call, kTimestampOverflow);
   return Timestamp{static_cast<int64_t>(micros)};
 }
 

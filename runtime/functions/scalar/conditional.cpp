@@ -1,5 +1,6 @@
-#include <cmath>
+#include <algorithm>
 
+#include "runtime/expression/terms.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/registry.h"
 #include "runtime/functions/typed.h"
@@ -9,28 +10,28 @@ namespace {
 
 using enum ExprKind;
 
+Truth precedes(Word a, Word b) { return a < b; }
+Truth precedes(Real a, Real b) { return (!(b <= a)) & (!is_nan(a)); }
+
+template <bool Greatest, typename T>
+OrNull<T> extreme_of_words(const std::vector<OrNull<T>>& args) {
+  OrNull<T> best = args.front();
+  for (const auto& [value, is_null] : std::span(args).subspan(1)) {
+    const Truth better = Greatest ? precedes(best.value, value) : precedes(value, best.value);
+    best = {choose(best.is_null | (better & !is_null), value, best.value), best.is_null & is_null};
+  }
+  return best;
+}
+
 template <bool Greatest, typename T>
 std::optional<T> extreme(Arguments args) {
-  const auto first = std::ranges::find(args, false, &Scalar::null);
-  if (first == args.end()) return std::nullopt;
-  const auto rank_of = [](const Scalar* value) {
-    if constexpr (std::same_as<T, double>) {
-      return ordered_word(value->real + 0.0);
-    } else {
-      return held<T>(*value);
-    }
-  };
-  // Choosing among integers and addresses needs no branch, which the data would make unpredictable.
-  const Scalar* best = &*first;
-  auto best_rank = rank_of(best);
-  for (const Scalar& arg : std::span(first + 1, args.end())) {
-    const Scalar* other = __builtin_unpredictable(arg.null) ? &*first : &arg;
-    const auto rank = rank_of(other);
-    const bool better = Greatest ? best_rank < rank : rank < best_rank;
-    best = __builtin_unpredictable(better) ? other : best;
-    best_rank = __builtin_unpredictable(better) ? rank : best_rank;
+  std::optional<T> best;
+  for (const Scalar& arg : args) {
+    if (arg.null) continue;
+    const T value = held<T>(arg);
+    best = Greatest ? std::max(best.value_or(value), value) : std::min(best.value_or(value), value);
   }
-  return held<T>(*best);
+  return best;
 }
 
 template <bool Greatest>
@@ -42,16 +43,22 @@ ExprPtr bind_extreme(const Invocation& in) {
       in.reject(i, "of the others' type");
   }
   return with_holder_of(type, [&]<typename T>(T) {
-    static constexpr ScalarFunction kExtreme =
-        scalar_function<extreme<Greatest, T>>(Greatest ? "greatest" : "least", Nulls::kPassIn);
+    static constexpr ScalarFunction kExtreme = [] {
+      constexpr std::string_view kName = Greatest ? "greatest" : "least";
+      if constexpr (sizeof(T) == sizeof(int64_t)) {
+        return scalar_function<extreme_of_words<Greatest, T>>(kName, Nulls::kPassIn);
+      } else {
+        return scalar_function<extreme<Greatest, T>>(kName, Nulls::kPassIn);
+      }
+    }();
     return in.call(kExtreme, type, std::move(args));
   });
 }
 
-bool is_nan(const Scalar& value) { return !value.null && std::isnan(value.real); }
+Of<bool> holds_nan(OrNull<double> x) { return is_nan(x.value) & !x.is_null; }
 
 ExprPtr bind_isnan(const Invocation& in) {
-  static constexpr ScalarFunction kIsNan = scalar_function<is_nan>("isnan", Nulls::kPassIn);
+  static constexpr ScalarFunction kIsNan = scalar_function<holds_nan>("isnan", Nulls::kPassIn);
   return in.call(kIsNan, TypeId::kBoolean, {in.arg(0, TypeId::kDouble)});
 }
 

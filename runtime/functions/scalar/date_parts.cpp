@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/expression/terms.h"
 #include "runtime/functions/registry.h"
 #include "runtime/types/calendar.h"
 
@@ -32,10 +33,10 @@ string_view dayname(Date date) { return kDayNames[weekday(date.days)].substr(0, 
 string_view monthname(Date date) { return kMonthNames[month(date) - 1].substr(0, 3); }
 
 template <int64_t Unit, int64_t Cycle>
-int32_t time_part(Timestamp time) {
-  return static_cast<int32_t>(static_cast<uint64_t>(time_of(time.micros)) / Unit % Cycle);
+Of<int32_t> time_part(Of<Timestamp> time) {
+  return floor_div(floor_mod(time, Unit * Cycle), Unit);
 }
-int64_t micros_of_minute(Timestamp time) { return floor_mod(time.micros, kMicrosPerMinute); }
+Of<int64_t> micros_of_minute(Of<Timestamp> time) { return floor_mod(time, kMicrosPerMinute); }
 
 // A field of an interval, which has the interval's sign.
 int64_t interval_part(int64_t interval, int64_t unit, int64_t cycle) {
@@ -121,12 +122,9 @@ void add_date_part_functions(Registry& functions) {
   functions.add<yearofweek>({"yearofweek"}, "date", "The year that the ISO week belongs to.");
   functions.add<dayname>({"dayname"}, "date", "`Mon` to `Sun`.");
   functions.add<monthname>({"monthname"}, "date", "`Jan` to `Dec`.");
-  functions.add<time_part<kMicrosPerHour, 24>>({"hour"}, "timestamp", "The hour, from 0 to 23.",
-                                               within(0, 23));
-  functions.add<time_part<kMicrosPerMinute, 60>>({"minute"}, "timestamp", "The minute.",
-                                                 within(0, 59));
-  functions.add<time_part<kMicrosPerSecond, 60>>({"second"}, "timestamp", "The whole second.",
-                                                 within(0, 59));
+  functions.add<time_part<kMicrosPerHour, 24>>({"hour"}, "timestamp", "The hour, from 0 to 23.");
+  functions.add<time_part<kMicrosPerMinute, 60>>({"minute"}, "timestamp", "The minute.");
+  functions.add<time_part<kMicrosPerSecond, 60>>({"second"}, "timestamp", "The whole second.");
   functions.add(
       {"date_part", "datepart", "extract"}, "field, source",
       "`EXTRACT(field FROM source)`, of a date, timestamp or interval. SECOND keeps its fraction.",

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/expression/terms.h"
 #include "runtime/functions/clock.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/registry.h"
@@ -17,9 +18,9 @@ using enum TypeId;
 using std::string_view;
 
 // As in Spark, these wrap around rather than fail, millions of years from now.
-Date date_add(Date date, int32_t days) { return {static_cast<int32_t>(int64_t{date.days} + days)}; }
-Date date_sub(Date date, int32_t days) { return {static_cast<int32_t>(int64_t{date.days} - days)}; }
-int32_t datediff(Date end, Date start) { return date_sub(end, start.days).days; }
+Of<Date> date_add(Of<Date> date, Of<int32_t> days) { return wrapped_to<int32_t>(date + days); }
+Of<Date> date_sub(Of<Date> date, Of<int32_t> days) { return wrapped_to<int32_t>(date - days); }
+Of<int32_t> datediff(Of<Date> end, Of<Date> start) { return wrapped_to<int32_t>(end - start); }
 
 Checked<Date> last_day(Call& call, Date date) {
   const Civil civil = to_civil(date.days);
@@ -97,15 +98,15 @@ ExprPtr bind_date_add(const Invocation& in) {
 }
 
 template <int64_t Unit>
-int64_t since_epoch(Timestamp time) {
-  return floor_div(time.micros, Unit);
+Of<int64_t> since_epoch(Of<Timestamp> time) {
+  return floor_div(time, Unit);
 }
 template <int64_t Unit>
-Checked<Timestamp> from_epoch(Call& call, int64_t count) {
-  return checked_timestamp(call, Int128{count} * Unit);
+OrFailure<Timestamp> from_epoch(Of<int64_t> count) {
+  return {count * Unit, product_overflows(count, Unit), kTimestampOverflow};
 }
-int32_t unix_date(Date date) { return date.days; }
-Date date_from_unix_date(int32_t days) { return {days}; }
+Of<int32_t> unix_date(Of<Date> date) { return Word(date); }
+Of<Date> date_from_unix_date(Of<int32_t> days) { return Word(days); }
 
 }  // namespace
 

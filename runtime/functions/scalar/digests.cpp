@@ -1,5 +1,3 @@
-// The digests are written out here because loading a cryptography library would slow every start.
-
 #define XXH_INLINE_ALL
 #define XXH_NO_XXH3
 #include <xxhash.h>
@@ -9,161 +7,92 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <ranges>
+#include <vector>
 
+#include "runtime/expression/evaluator.h"
 #include "runtime/functions/registry.h"
+#include "runtime/functions/scalar/digest_kernels.h"
 #include "runtime/functions/scalar/hex.h"
 #include "runtime/functions/scalar/murmur3.h"
 
 namespace sqlc::functions {
 namespace {
 
-using std::rotl;
-using std::rotr;
 using std::string_view;
 
-template <typename Word, std::endian Order>
-Word in_order(Word word) {
-  return Order == std::endian::native ? word : std::byteswap(word);
+constexpr size_t bytes_of(Digest digest) { return std::to_underlying(digest) / 8; }
+
+template <Digest Kind>
+string_view digest(Call& call, Binary message) {
+  std::array<char, bytes_of(Kind)> bytes{};
+  compute_digests(Kind, {&message.bytes, 1}, bytes.data());
+  return in_hex(call, string_view(bytes), kSmallHexDigits);
 }
 
-// Pads the message with its length and mixes it into the state, sixteen words at a time.
-template <std::endian Order, typename Word, size_t Words>
-string_view digest(Call& call, string_view message, std::array<Word, Words> state,
-                   const auto& mix) {
-  constexpr size_t kBlock = 16 * sizeof(Word);
-  const auto absorb = [&](string_view blocks) {
-    for (; blocks.size() >= kBlock; blocks.remove_prefix(kBlock)) {
-      std::array<Word, 16> block{};
-      blocks.copy(reinterpret_cast<char*>(block.data()), kBlock);
-      std::ranges::transform(block, block.begin(), in_order<Word, Order>);
-      std::ranges::transform(state, mix(state, block), state.begin(), std::plus{});
+template <Digest Kind>
+struct DigestBatch {
+  static bool body(Call& call, Scalar* values, uint64_t count) noexcept {
+    static_cast<void>(&kNamed);
+    try {
+      auto present =
+          std::span(values, count) | std::views::filter([](const Scalar& x) { return !x.null; });
+      std::vector<string_view> messages;
+      messages.reserve(count);
+      for (const Scalar& value : present) messages.push_back(value.text.view());
+      const std::span<char> bytes = allocate_text(call, messages.size() * bytes_of(Kind));
+      compute_digests(Kind, messages, bytes.data());
+      string_view digits = in_hex(call, string_view(bytes), kSmallHexDigits);
+      for (Scalar& value : present) {
+        value.text = Text::of(digits.substr(0, 2 * bytes_of(Kind)));
+        digits.remove_prefix(value.text.size);
+      }
+      return true;
+    } catch (...) {
+      keep_exception(call);
+      return false;
     }
-    return blocks;
-  };
-  const string_view rest = absorb(message);
-  std::array<char, 2 * kBlock> tail{};
-  *std::ranges::copy(rest, tail.begin()).out = '\x80';
-  const size_t size = rest.size() + 2 * sizeof(Word) < kBlock ? kBlock : 2 * kBlock;
-  const auto bits = in_order<uint64_t, Order>(8 * message.size());
-  std::memcpy(&tail[size - sizeof bits], &bits, sizeof bits);
-  absorb({tail.data(), size});
-  std::ranges::transform(state, state.begin(), in_order<Word, Order>);
-  return in_hex(call, {reinterpret_cast<const char*>(state.data()), sizeof state}, kSmallHexDigits);
-}
+  }
+  static inline const NamedBody kNamed{typeid(DigestBatch), BatchBody{body}};
+};
 
-using Block32 = std::array<uint32_t, 16>;
-
-std::array<uint32_t, 4> mix_md5(std::array<uint32_t, 4> state, const Block32& block) {
-  static const auto kSines = [] {
-    std::array<uint32_t, 64> sines{};
-    for (int i = 0; i < 64; ++i)
-      sines[i] = static_cast<uint32_t>(std::abs(std::sin(i + 1.0)) * 0x1p32);
-    return sines;
+// Further arguments are constants that have chosen the kind.
+template <Digest Kind>
+ExprPtr bind_digest(const Invocation& in) {
+  static constexpr ScalarFunction kDigest = [] {
+    ScalarFunction function = scalar_function<digest<Kind>>(Kind == Digest::kMd5    ? "md5"
+                                                            : Kind == Digest::kSha1 ? "sha1"
+                                                                                    : "sha2");
+    function.batch = DigestBatch<Kind>::body;
+    return function;
   }();
-  static constexpr std::array kRotations = {7, 12, 17, 22, 5, 9,  14, 20,
-                                            4, 11, 16, 23, 6, 10, 15, 21};
-#pragma unroll
-  for (size_t i = 0; i < 64; ++i) {
-    const auto [a, b, c, d] = state;
-    const size_t round = i / 16;
-    const uint32_t mixed =
-        std::array{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)}[round];
-    const uint32_t word = block[std::array{i, 5 * i + 1, 3 * i + 5, 7 * i}[round] % 16];
-    state = {d, b + rotl(a + mixed + kSines[i] + word, kRotations[4 * round + i % 4]), b, c};
-  }
-  return state;
+  std::vector<ExprPtr> args = in.args;
+  args[0] = in.arg(0, TypeId::kBinary);
+  return in.call(kDigest, TypeId::kString, std::move(args));
 }
 
-std::array<uint32_t, 5> mix_sha1(std::array<uint32_t, 5> state, Block32 w) {
-  static constexpr std::array<uint32_t, 4> kRounds = {0x5A827999, 0x6ED9EBA1, 0x8F1BBCDC,
-                                                      0xCA62C1D6};
-#pragma unroll
-  for (size_t i = 0; i < 80; ++i) {
-    if (i >= 16)
-      w[i % 16] = rotl(w[(i - 3) % 16] ^ w[(i - 8) % 16] ^ w[(i - 14) % 16] ^ w[i % 16], 1);
-    const auto [a, b, c, d, e] = state;
-    const uint32_t mixed =
-        std::array{(b & c) | (~b & d), b ^ c ^ d, (b & c) | (b & d) | (c & d), b ^ c ^ d}[i / 20];
-    state = {rotl(a, 5) + mixed + e + kRounds[i / 20] + w[i % 16], a, rotl(b, 30), c, d};
-  }
-  return state;
-}
-
-// SHA-2's constants are the first 64 bits of the fractions of the primes' roots.
-std::array<uint64_t, 80> root_fractions(int degree) {
-  using Wide = unsigned _BitInt(256);
-  const auto is_prime = [](unsigned n) {
-    unsigned divisor = 2;
-    while (n % divisor != 0) ++divisor;
-    return divisor == n;
-  };
-  std::array<uint64_t, 80> fractions{};
-  unsigned prime = 1;
-  for (uint64_t& fraction : fractions) {
-    while (!is_prime(++prime)) {
-    }
-    Wide root = 0;
-    for (Wide bit = Wide{1} << 69U; bit != 0; bit >>= 1U) {
-      const Wide trial = root | bit;
-      if (trial * trial * (degree == 3 ? trial : 1) <= Wide{prime} << (64 * degree)) root = trial;
-    }
-    fraction = static_cast<uint64_t>(root);
-  }
-  return fractions;
-}
-
-template <typename Word>
-std::array<Word, 8> mix_sha2(std::array<Word, 8> state, std::array<Word, 16> w) {
-  static const auto kRounds = root_fractions(3);
-  constexpr bool kWide = sizeof(Word) == 8;
-  constexpr auto kR = kWide ? std::array{1, 8, 7, 19, 61, 6, 28, 34, 39, 14, 18, 41}
-                            : std::array{7, 18, 3, 17, 19, 10, 2, 13, 22, 6, 11, 25};
-  const auto spread = [&](Word x, size_t at) {
-    return rotr(x, kR[at]) ^ rotr(x, kR[at + 1]) ^ (x >> kR[at + 2]);
-  };
-  const auto stir = [&](Word x, size_t at) {
-    return rotr(x, kR[at]) ^ rotr(x, kR[at + 1]) ^ rotr(x, kR[at + 2]);
-  };
-#pragma unroll 16
-  for (size_t i = 0; i < (kWide ? 80 : 64); ++i) {
-    if (i >= 16)
-      w[i % 16] += spread(w[(i - 15) % 16], 0) + w[(i - 7) % 16] + spread(w[(i - 2) % 16], 3);
-    const auto [a, b, c, d, e, f, g, h] = state;
-    const Word sum = h + stir(e, 9) + ((e & f) ^ (~e & g)) +
-                     static_cast<Word>(kRounds[i] >> (kWide ? 0U : 32U)) + w[i % 16];
-    state = {sum + stir(a, 6) + ((a & b) ^ (a & c) ^ (b & c)), a, b, c, d + sum, e, f, g};
-  }
-  return state;
-}
-
-template <typename Word>
-string_view sha2_digest(Call& call, string_view message, size_t bits) {
-  static const auto kSquareRoots = root_fractions(2);
-  const bool truncated = bits < 64 * sizeof(Word);
-  std::array<Word, 8> state{};
-  for (size_t i = 0; i < 8; ++i) {
-    state[i] = static_cast<Word>(truncated ? kSquareRoots[8 + i]
-                                           : kSquareRoots[i] >> (64 - 8 * sizeof(Word)));
-  }
-  return digest<std::endian::big>(call, message, state, mix_sha2<Word>).substr(0, bits / 4);
-}
-
-string_view md5(Call& call, Binary message) {
-  constexpr std::array<uint32_t, 4> kStart = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
-  return digest<std::endian::little>(call, message.bytes, kStart, mix_md5);
-}
-
-string_view sha1(Call& call, Binary message) {
-  constexpr std::array<uint32_t, 5> kStart = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476,
-                                              0xC3D2E1F0};
-  return digest<std::endian::big>(call, message.bytes, kStart, mix_sha1);
+// Calls the instance of `use` for the SHA-2 digest of that size, if there is one.
+template <typename Result>
+std::optional<Result> with_sha2(Int128 bits, const auto& use) {
+  if (bits == 224) return use.template operator()<Digest::kSha224>();
+  if (bits == 256 || bits == 0) return use.template operator()<Digest::kSha256>();
+  if (bits == 384) return use.template operator()<Digest::kSha384>();
+  if (bits == 512) return use.template operator()<Digest::kSha512>();
+  return std::nullopt;
 }
 
 std::optional<string_view> sha2(Call& call, Binary message, int32_t bits) {
-  if (bits == 0) bits = 256;
-  if (bits == 224 || bits == 256) return sha2_digest<uint32_t>(call, message.bytes, bits);
-  if (bits == 384 || bits == 512) return sha2_digest<uint64_t>(call, message.bytes, bits);
-  return std::nullopt;
+  return with_sha2<string_view>(bits, [&]<Digest Kind> { return digest<Kind>(call, message); });
+}
+
+ExprPtr bind_sha2(const Invocation& in) {
+  static constexpr Overload kOfAnySize = Overload::of<sha2>("sha2");
+  const ExprPtr bits = folded(in.arg(1, TypeId::kInt));
+  const Invocation sized{in.name, {in.args[0], bits}, in.span};
+  const bool is_known = bits->is_literal() && !bits->value().is_null();
+  return with_sha2<ExprPtr>(is_known ? bits->value().as_integer() : -1,
+                            [&]<Digest Kind> { return bind_digest<Kind>(sized); })
+      .value_or(in.call(kOfAnySize, sized.args));
 }
 
 int64_t crc32(Binary message) {
@@ -183,7 +112,7 @@ int64_t crc32(Binary message) {
   string_view rest = message.bytes;
   for (uint64_t word = 0; rest.size() >= sizeof word; rest.remove_prefix(sizeof word)) {
     std::memcpy(&word, rest.data(), sizeof word);
-    word = in_order<uint64_t, std::endian::little>(word) ^ std::exchange(crc, 0);
+    word ^= std::exchange(crc, 0);
     for (size_t i = 0; i < sizeof word; ++i)
       crc ^= kTables[7 - i][static_cast<uint8_t>(word >> 8 * i)];
   }
@@ -195,31 +124,32 @@ uint64_t xxhash64(string_view bytes, uint64_t seed) {
   return XXH64(bytes.data(), bytes.size(), seed);
 }
 
-// The bytes by which Spark hashes a value. They may lie in `buffer`.
-string_view hashed_bytes(Type type, const Scalar& value, std::array<char, 16>& buffer) {
-  const auto keep = [&](auto word) {
-    std::memcpy(buffer.data(), &word, sizeof word);
-    return string_view(buffer.data(), sizeof word);
+// Hashes the bytes that Spark takes for a value.
+template <auto Hash, typename Seed>
+Seed hash_value(Type type, const Scalar& value, Seed seed) {
+  const auto of_word = [&] [[gnu::flatten]] (auto word, size_t skipped = 0) {
+    return Hash(string_view(reinterpret_cast<const char*>(&word), sizeof word).substr(skipped),
+                seed);
   };
-  if (type.is_text()) return value.text.view();
+  if (type.is_text()) return Hash(value.text.view(), seed);
   if (type.is_real()) {
     const double real = std::isnan(value.real) ? NAN : value.real + 0.0;
-    return type == TypeId::kFloat ? keep(static_cast<float>(real)) : keep(real);
+    return type == TypeId::kFloat ? of_word(static_cast<float>(real)) : of_word(real);
   }
-  if (type.width() <= 4 && !type.is_decimal()) return keep(static_cast<int32_t>(value.integer));
-  if (type.width() <= 8) return keep(static_cast<int64_t>(value.integer));
+  if (type.width() <= 4 && !type.is_decimal()) return of_word(static_cast<int32_t>(value.integer));
+  if (type.width() <= 8) return of_word(static_cast<int64_t>(value.integer));
   // As Java's BigInteger gives them: the fewest bytes that keep the sign, the highest first.
   size_t size = 1;
-  while (size < buffer.size() && value.integer >> (8 * size - 1) != value.integer >> 127U) ++size;
-  return keep(std::byteswap(value.integer)).substr(buffer.size() - size);
+  while (size < sizeof(Int128) && value.integer >> (8 * size - 1) != value.integer >> 127U) ++size;
+  return of_word(std::byteswap(value.integer), sizeof(Int128) - size);
 }
 
 template <typename Result, auto Hash>
 Result hash_arguments(Call& call, Arguments args) {
   std::make_unsigned_t<Result> hash = 42;
-  std::array<char, 16> buffer{};
+
   for (size_t i = 0; i < args.size(); ++i) {
-    if (!args[i].null) hash = Hash(hashed_bytes(call.site->arg_types[i], args[i], buffer), hash);
+    if (!args[i].null) hash = hash_value<Hash>(call.site->arg_types[i], args[i], hash);
   }
   return static_cast<Result>(hash);
 }
@@ -232,10 +162,11 @@ void add_digest_functions(Registry& functions) {
   static constexpr ScalarFunction kXxHash =
       scalar_function<hash_arguments<int64_t, xxhash64>>("xxhash64", Nulls::kPassIn);
   functions.section("Digests");
-  functions.add<md5>({"md5"}, "bytes", "The MD5 digest, in hexadecimal.");
-  functions.add<sha1>({"sha1", "sha"}, "bytes", "The SHA-1 digest, in hexadecimal.");
-  functions.add<sha2>({"sha2"}, "bytes, bits",
-                      "The SHA-2 digest of 224, 256, 384 or 512 bits. NULL for another size.");
+  functions.add({"md5"}, "bytes", "The MD5 digest, in hexadecimal.", bind_digest<Digest::kMd5>);
+  functions.add({"sha1", "sha"}, "bytes", "The SHA-1 digest, in hexadecimal.",
+                bind_digest<Digest::kSha1>);
+  functions.add({"sha2"}, "bytes, bits",
+                "The SHA-2 digest of 224, 256, 384 or 512 bits. NULL for another size.", bind_sha2);
   functions.add<crc32>({"crc32"}, "bytes", "The CRC-32 checksum.");
   functions.add({"hash"}, "x, ...", "Spark's 32-bit hash of the arguments.",
                 [](const Invocation& in) { return in.call(kHash, TypeId::kInt, in.args); });

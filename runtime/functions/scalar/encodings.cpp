@@ -5,8 +5,10 @@
 #include <absl/strings/match.h>
 
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/random_bits.h"
@@ -28,9 +30,16 @@ std::string in_base(uint64_t value, int base) {
       string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), value, base).ptr));
 }
 
-string_view bin(Call& call, int64_t value) { return call.arena->copy(in_base(value, 2)); }
-string_view hex_of_number(Call& call, int64_t value) {
-  return call.arena->copy(in_base(value, 16));
+// For a base of 2 to the power of `Bits`.
+template <int Bits>
+string_view digits_of(Call& call, int64_t number) {
+  constexpr int kDigits = 64 / Bits;
+  const auto value = static_cast<uint64_t>(number);
+  const std::span<char> digits = allocate_text(call, kDigits);
+#pragma unroll 16
+  for (int i = 0; i < kDigits; ++i)
+    digits[kDigits - 1 - i] = kCapitalHexDigits[(value >> (Bits * i)) % (1U << Bits)];
+  return string_view(digits).substr(std::countl_zero(value | 1U) / Bits);
 }
 
 string_view hex_of_bytes(Call& call, Binary binary) {
@@ -64,13 +73,27 @@ Checked<std::optional<string_view>> conv(Call& call, string_view text, int32_t f
 }
 
 string_view base64(Call& call, Binary binary) {
+  constexpr string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   constexpr size_t kBytesPerLine = 57;
-  TextBuilder builder(call);
-  for (size_t at = 0; at < binary.bytes.size(); at += kBytesPerLine) {
-    if (at > 0) builder.append("\r\n");
-    builder.append(absl::Base64Escape(binary.bytes.substr(at, kBytesPerLine)));
+  const string_view bytes = binary.bytes;
+  if (bytes.empty()) return "";
+  const size_t triples = (bytes.size() + 2) / 3;
+  const std::span<char> result =
+      allocate_text(call, 4 * triples + 2 * ((bytes.size() - 1) / kBytesPerLine));
+  const auto byte = [&](size_t at) -> uint32_t {
+    return at < bytes.size() ? static_cast<uint8_t>(bytes[at]) : 0;
+  };
+  char* out = result.data();
+  for (size_t line = 0; line < bytes.size(); line += kBytesPerLine) {
+    if (line > 0) out = std::copy_n("\r\n", 2, out);
+    for (size_t at = line; at < std::min(line + kBytesPerLine, bytes.size()); at += 3) {
+      const uint32_t bits = byte(at) << 16U | byte(at + 1) << 8U | byte(at + 2);
+      for (const unsigned shift : {18U, 12U, 6U, 0U}) *out++ = kDigits[(bits >> shift) % 64];
+    }
   }
-  return builder.finish();
+  std::ranges::fill(result.last(3 * triples - bytes.size()), '=');
+  return string_view(result);
 }
 
 Checked<Binary> unbase64(Call& call, string_view text) {
@@ -80,21 +103,31 @@ Checked<Binary> unbase64(Call& call, string_view text) {
 }
 
 string_view url_encode(Call& call, string_view text) {
-  const auto is_escaped = [](char c) {
-    return !absl::ascii_isalnum(c) && c != '.' && c != '-' && c != '*' && c != '_' && c != ' ';
+  // Copying a whole entry for each byte needs no branch.
+  struct Encoded {
+    std::array<char, 3> bytes;
+    uint8_t size;
   };
-  const std::span<char> result =
-      allocate_text(call, text.size() + 2 * std::ranges::count_if(text, is_escaped));
-  char* out = result.data();
-  for (const char c : text) {
-    if (is_escaped(c)) {
-      *out = '%';
-      out = write_hex(out + 1, c, kCapitalHexDigits);
-    } else {
-      *out++ = c == ' ' ? '+' : c;
+  static const auto kEncoded = [] {
+    std::array<Encoded, 256> all{};
+    for (int byte = 0; byte < std::ssize(all); ++byte) {
+      const auto c = static_cast<char>(byte);
+      all[byte] = {{'%'}, 3};
+      write_hex(&all[byte].bytes[1], byte, kCapitalHexDigits);
+      if (absl::ascii_isalnum(c) || string_view(".-*_ ").contains(c))
+        all[byte] = {{c == ' ' ? '+' : c}, 1};
     }
+    return all;
+  }();
+  size_t size = 0;
+  for (const uint8_t byte : text) size += kEncoded[byte].size;
+  char* const result = allocate_text(call, size + sizeof(Encoded)).data();
+  char* out = result;
+  for (const uint8_t byte : text) {
+    std::memcpy(out, &kEncoded[byte], sizeof(Encoded));
+    out += kEncoded[byte].size;
   }
-  return string_view(result);
+  return {result, size};
 }
 
 Checked<string_view> url_decode(Call& call, string_view text) {
@@ -144,6 +177,13 @@ std::string fixed_text(Decimal value, int places, Rounding rounding, bool commas
   return negative ? "-" + text : text;
 }
 
+// The digits that a finite double prints with, or fewer that round alike to `places`, and never to
+// another sign.
+Decimal digits_for(double x, int places) {
+  const std::optional<int64_t> digits = digits_clear_of_tie(x, places);
+  return digits && *digits != 0 ? Decimal{*digits, places} : to_decimal(x);
+}
+
 // As many as Java shows of a double.
 constexpr int32_t kMostPlaces = 340;
 
@@ -154,7 +194,8 @@ std::optional<string_view> format_number(Call& call, const Scalar& x, int32_t pl
   if (type.is_real() && !std::isfinite(x.real))
     return std::isnan(x.real) ? "NaN" : x.real < 0 ? "-∞" : "∞";
   Rounding rounding = Rounding::kHalfEven;
-  const Decimal value = type.is_real() ? to_decimal(x.real) : Decimal{x.integer, type.scale()};
+  const Decimal value =
+      type.is_real() ? digits_for(x.real, places) : Decimal{x.integer, type.scale()};
   if (type.is_real() && value.scale > places) {
     // What prints as a tie is seldom one in binary, and there the exact value decides.
     const double rounded = std::strtod(fmt::format("{:.{}f}", x.real, places).c_str(), nullptr);
@@ -215,10 +256,10 @@ struct Specifier {
       append_text_form(text, type, value);
       return text;
     }
-    text =
-        fixed_text(type.is_real() ? to_decimal(value.real) : Decimal{value.integer, type.scale()},
-                   type.is_integer() ? 0 : static_cast<int>(precision.value_or(6)),
-                   Rounding::kHalfAwayFromZero, commas);
+    const int places = type.is_integer() ? 0 : static_cast<int>(precision.value_or(6));
+    text = fixed_text(
+        type.is_real() ? digits_for(value.real, places) : Decimal{value.integer, type.scale()},
+        places, Rounding::kHalfAwayFromZero, commas);
     return plus && !text.starts_with('-') ? "+" + text : text;
   }
 
@@ -266,9 +307,18 @@ ExprPtr bind_format_string(const Invocation& in) {
 }
 
 string_view uuid(Call& call) {
-  const auto bits = [](unsigned count) { return random_bits() >> (64 - count); };
-  return call.arena->copy(fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", bits(32), bits(16),
-                                      bits(12), 0x8000U | bits(14), bits(48)));
+  auto bytes = std::bit_cast<std::array<uint8_t, 16>>(std::array{random_bits(), random_bits()});
+  // Its version and variant.
+  bytes[6] = 0x40 + bytes[6] % 0x10;
+  bytes[8] = 0x80 + bytes[8] % 0x40;
+  const std::span<char> result = allocate_text(call, 36);
+  char* out = result.data();
+#pragma unroll
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) *out++ = '-';
+    out = write_hex(out, bytes[i], kSmallHexDigits);
+  }
+  return string_view(result);
 }
 
 }  // namespace
@@ -281,10 +331,10 @@ void add_encoding_functions(Registry& functions) {
       {"format_string", "printf"}, "format[, x, ...]",
       "Formats with `%s`, `%d`, `%f` and `%x`, their widths and precisions, and the flags `-0,+`.",
       bind_format_string);
-  functions.add<hex_of_number, hex_of_bytes, hex_of_text>({"hex"}, "x",
-                                                          "A number or bytes in hexadecimal.");
+  functions.add<digits_of<4>, hex_of_bytes, hex_of_text>({"hex"}, "x",
+                                                         "A number or bytes in hexadecimal.");
   functions.add<unhex>({"unhex"}, "text", "The bytes that hexadecimal digits spell, or NULL.");
-  functions.add<bin>({"bin"}, "x", "A BIGINT in binary digits.");
+  functions.add<digits_of<1>>({"bin"}, "x", "A BIGINT in binary digits.");
   functions.add<conv>({"conv"}, "text, from, to",
                       "Converts a 64-bit number between bases. It is signed if `to` is negative.");
   functions.add<base64>({"base64"}, "bytes", "In Base64, with lines of 76 characters.");

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "runtime/expression/evaluator.h"
+#include "runtime/expression/terms.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/checked_time.h"
@@ -13,21 +14,24 @@ using namespace calendar;
 using enum TypeId;
 using std::string_view;
 
-Checked<Timestamp> add_day_interval(Call& call, Timestamp time, DayInterval interval) {
-  return checked_timestamp(call, Int128{time.micros} + interval.micros);
+constexpr std::string_view kIntervalOverflow = "overflow: the interval is out of range";
+
+OrFailure<Timestamp> add_day_interval(Of<Timestamp> time, Of<DayInterval> interval) {
+  return {time + interval, sum_overflows(time, interval), kTimestampOverflow};
 }
 
 Checked<Int128> checked_interval(Call& call, std::optional<Int128> value) {
   if (value && fits(call.site->result_type, *value)) return *value;
-  return fail(call, "overflow: the interval is out of range");
+  return fail(call, kIntervalOverflow);
 }
 
-Checked<Int128> subtract_timestamps(Call& call, Timestamp end, Timestamp start) {
-  return checked_interval(call, Int128{end.micros} - start.micros);
+OrFailure<DayInterval> subtract_timestamps(Of<Timestamp> end, Of<Timestamp> start) {
+  return {end - start, difference_overflows(end, start), kIntervalOverflow};
 }
 
-Checked<Int128> subtract_dates(Call& call, Date end, Date start) {
-  return checked_interval(call, (Int128{end.days} - start.days) * kMicrosPerDay);
+OrFailure<DayInterval> subtract_dates(Of<Date> end, Of<Date> start) {
+  const Word days = end - start;
+  return {days * kMicrosPerDay, product_overflows(days, kMicrosPerDay), kIntervalOverflow};
 }
 
 template <bool Divide>

@@ -1,12 +1,16 @@
+#include "runtime/functions/scalar/letter_case.h"
+
 #include <absl/container/inlined_vector.h>
 #include <absl/strings/ascii.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/code_points.h"
+#include "runtime/functions/scalar/text_kernels.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc::functions {
@@ -66,10 +70,15 @@ template <Case Wanted>
 bool change_in_place(std::span<char> character) {
   const int32_t point = code_point(string_view(character));
   if (point < 0) return true;
-  if (Wanted == Case::kUpper ? !letters_within(point).empty() : point == U'İ' || point == U'Σ')
+  if (Wanted == Case::kUpper && point == U'ß') {
+    std::ranges::fill(character, 'S');
+    return true;
+  }
+  if (Wanted == Case::kLower ? point == U'İ' || point == U'Σ' : !letters_within(point).empty())
     return false;
-  const int32_t changed =
-      Wanted == Case::kUpper ? utf8proc_toupper(point) : utf8proc_tolower(point);
+  const int32_t changed = Wanted == Case::kLower   ? utf8proc_tolower(point)
+                          : Wanted == Case::kUpper ? utf8proc_toupper(point)
+                                                   : utf8proc_totitle(point);
   if (changed == point) return true;
   std::array<uint8_t, 4> bytes{};
   if (utf8proc_encode_char(changed, bytes.data()) != std::ssize(character)) return false;
@@ -89,45 +98,62 @@ bool change_pair_in_place(std::span<char> character) {
     }
     return changed;
   }();
-  const auto first = static_cast<uint8_t>(character[0]);
-  if (first < 0xC2 || first > 0xDF) return true;  // It is not valid.
-  const Pair changed = kChanged[first % 32 * 64 + static_cast<uint8_t>(character[1]) % 64];
+  const Pair changed = kChanged[static_cast<uint8_t>(character[0]) % 32 * 64 +
+                                static_cast<uint8_t>(character[1]) % 64];
   std::ranges::copy(changed, character.begin());
   return changed != Pair{};
 }
 
+// For the character that starts at `at` in both, and is not ASCII.
 template <Case Wanted>
-std::optional<string_view> change_case_in_one_size(Call& call, string_view text) {
-  const std::span<char> result = allocate_text(call, text.size());
-  std::ranges::transform(text, result.begin(), [](char c) {
-    constexpr char kFirst = Wanted == Case::kUpper ? 'a' : 'A';
-    return static_cast<char>(c >= kFirst && c < kFirst + 26 ? c ^ ('a' - 'A') : c);
-  });
-  for (size_t at = 0; (at += utf8::ascii_bytes(text.substr(at))) < text.size();) {
-    const size_t size = utf8::prefix(text.substr(at), 1).size();
-    const std::span<char> character = result.subspan(std::exchange(at, at + size), size);
-    if (!(size == 2 ? change_pair_in_place<Wanted>(character) : change_in_place<Wanted>(character)))
-      return {};
-  }
-  return string_view(result);
+[[gnu::always_inline]] inline bool change_other_in_place(string_view text, size_t at,
+                                                         std::span<char> result) {
+  size_t size = 1;
+  while (at + size < text.size() && !utf8::starts_character(text[at + size])) ++size;
+  const auto first = static_cast<uint8_t>(text[at]);
+  return size == 2 && first >= 0xC2 && first <= 0xDF
+             ? change_pair_in_place<Wanted>(result.subspan(at, 2))
+             : change_in_place<Wanted>(result.subspan(at, size));
 }
 
-string_view ascii_title(Call& call, string_view text) {
-  const std::span<char> result = allocate_text(call, text.size());
-  for (size_t i = 0; i < text.size(); ++i) {
-    result[i] =
-        i == 0 || text[i - 1] == ' ' ? absl::ascii_toupper(text[i]) : absl::ascii_tolower(text[i]);
+// `result` has the text's size. False if that will not do, or a character depends on others.
+template <Case Wanted>
+bool change_case_in_one_size(string_view text, std::span<char> result) {
+  constexpr size_t kStep = 64;
+  // From the end, so that a character which crosses a step has been copied whole.
+  for (size_t end = text.size(), begin = 0; end > 0; end = begin) {
+    begin = (end - 1) / kStep * kStep;
+    uint64_t others = flip_ascii_case(text.substr(begin, end - begin),
+                                      Wanted == Case::kUpper ? 'a' : 'A', &result[begin]);
+    for (; others != 0; others &= others - 1) {
+      if (!change_other_in_place<Wanted>(text, begin + std::countr_zero(others), result))
+        return false;
+    }
   }
-  return string_view(result);
+  return true;
+}
+
+template <>
+bool change_case_in_one_size<Case::kTitle>(string_view text, std::span<char> result) {
+  if (!change_case_in_one_size<Case::kLower>(text, result)) return false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const bool starts_word = at == 0 || text[at - 1] == ' ';
+    result[at] = starts_word ? absl::ascii_toupper(text[at]) : result[at];
+  }
+  for (size_t at = 0; (at += utf8::ascii_bytes(text.substr(at))) < text.size();) {
+    if (at == 0 || text[at - 1] == ' ') {
+      std::ranges::copy(utf8::prefix(text.substr(at), 1), &result[at]);
+      if (!change_other_in_place<Case::kTitle>(text, at, result)) return false;
+    }
+    at = std::min(text.find(' ', at), text.size());
+  }
+  return true;
 }
 
 template <Case Wanted>
 string_view change_case(Call& call, string_view text) {
-  if constexpr (Wanted != Case::kTitle) {
-    if (const auto changed = change_case_in_one_size<Wanted>(call, text)) return *changed;
-  } else if (utf8::is_ascii(text)) {
-    return ascii_title(call, text);
-  }
+  const std::span<char> result = allocate_text(call, text.size());
+  if (change_case_in_one_size<Wanted>(text, result)) return string_view(result);
   TextBuilder builder(call);
   for (string_view previous = " "; !text.empty();) {
     const string_view character = utf8::take(text);
@@ -140,7 +166,45 @@ string_view change_case(Call& call, string_view text) {
   return builder.finish();
 }
 
+// The other character whose lower case this one is, or else itself. Empty if there are more, or one
+// of another size.
+std::string sole_capital(string_view character) {
+  // Also of Kelvin's, Ångström's and Ohm's signs, the digraphs' title case, and the like.
+  constexpr std::u32string_view kWithSeveral = U"kåωßθσςǆǉǌǳ\u0307";
+  const int32_t point = code_point(character);
+  if (point < 0 || kWithSeveral.contains(static_cast<char32_t>(point))) return "";
+  std::array<uint8_t, 4> bytes{};
+  const auto size = utf8proc_encode_char(utf8proc_toupper(point), bytes.data());
+  return size == std::ssize(character) ? std::string(bytes.begin(), bytes.begin() + size) : "";
+}
+
 }  // namespace
+
+string_view in_lower_case(Call& call, string_view text) {
+  return change_case<Case::kLower>(call, text);
+}
+
+// It tests the longest run of characters that each have one capital at most.
+LowerCaseFilter::LowerCaseFilter(string_view piece) {
+  LowerCaseFilter run;
+  while (!piece.empty()) {
+    const string_view character = utf8::take(piece);
+    const std::string capital = sole_capital(character);
+    if (capital.empty()) run = {};
+    for (size_t i = 0; i < capital.size(); ++i) {
+      run.bytes_ += static_cast<char>(character[i] | capital[i]);
+      run.case_bits_ += static_cast<char>(character[i] ^ capital[i]);
+    }
+    // A last i may be that of İ, which becomes i with a dot above.
+    constexpr size_t kStrongEnough = 64;
+    if (character != "i" && run.strength() > strength()) *this = run;
+    if (strength() >= kStrongEnough) break;
+  }
+}
+
+bool LowerCaseFilter::admits(string_view text) const {
+  return bytes_.empty() || occurs_ignoring_bits(text, bytes_, case_bits_.data());
+}
 
 void add_letter_case_functions(Registry& functions) {
   functions.section("Upper and lower case");

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "runtime/expression/evaluator.h"
+#include "runtime/expression/terms.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/random_bits.h"
 #include "runtime/functions/registry.h"
@@ -22,7 +23,32 @@ ExprPtr zero_like(const Invocation& in, Type type) {
   return in.literal(type.is_real() ? Value::real(type, 0) : Value::integer(type, 0));
 }
 
-double absolute_real(double x) { return std::abs(x); }
+Of<double> absolute_real(Of<double> x) {
+  return (x.bit_cast<int64_t>() & INT64_MAX).bit_cast<double>();
+}
+
+// From here on every double is whole.
+constexpr double kOnlyWhole = 0x1p52;
+
+// Rounds the magnitude, and keeps the sign.
+Real round_with(Real x, Real (*rounded)(Real magnitude)) {
+  const Real magnitude = absolute_real(x);
+  const Word sign = x.bit_cast<int64_t>() & INT64_MIN;
+  return choose(magnitude < kOnlyWhole,
+                (rounded(magnitude).bit_cast<int64_t>() | sign).bit_cast<double>(), x);
+}
+
+Of<double> nearest_whole(Of<double> x) {
+  return round_with(x, [](Real magnitude) { return magnitude + kOnlyWhole - kOnlyWhole; });
+}
+
+// Of (x, 0). A double prints as a tie here only if it is one, so its binary value decides.
+Of<double> round_to_whole(Of<double> x) {
+  constexpr double kJustUnderHalf = 0x1.fffffffffffffp-2;
+  return 0.0 + round_with(x, [](Real magnitude) {
+           return (magnitude + kJustUnderHalf).as<int64_t>().as<double>();
+         });
+}
 
 // Exact numbers become a CASE, which generated code runs without a call.
 ExprPtr bind_abs(const Invocation& in) {
@@ -71,6 +97,14 @@ Checked<Int128> round_exact(Call& call, const Scalar& x, int32_t places) {
   return fail(call, "overflow: {} does not fit in {} once rounded", Shown{from, x}, to);
 }
 
+// Of (x, places), for a decimal of one word that keeps its whole part.
+template <Rounding Mode>
+Of<int64_t> floor_or_ceil_digits(const CallSite& site, Of<int64_t> digits) {
+  const auto unit =
+      static_cast<int64_t>(kPowersOfTen[site.arg_types[0].scale() - site.result_type.scale()]);
+  return floor_div(Mode == Rounding::kFloor ? Word(digits) : digits + (unit - 1), unit);
+}
+
 // Rounds the digits that the number prints with, not its binary value.
 template <Rounding Mode>
 double round_real(Call& call, double x, int32_t places) {
@@ -111,8 +145,16 @@ ExprPtr round_to_places(const Invocation& in, const ExprPtr& x) {
   if (type.is_exact_number() && (cast_rounds_alike || places >= x->type.scale())) {
     return typing::cast(x, type, in.span);
   }
-  return in.call(type.is_real() ? kReal : kExact, type,
-                 {x, in.literal(Value::integer(kInt, places))});
+  const ScalarFunction* function = type.is_real() ? &kReal : &kExact;
+  if constexpr (Mode == Rounding::kHalfAwayFromZero) {
+    static constexpr ScalarFunction kWhole = scalar_function<round_to_whole>(name_of(Mode));
+    if (type.is_real() && places == 0) function = &kWhole;
+  } else if constexpr (Mode != Rounding::kHalfEven) {
+    static constexpr ScalarFunction kWord =
+        scalar_function<floor_or_ceil_digits<Mode>>(name_of(Mode));
+    if (x->type.width() <= 8 && places >= 0) function = &kWord;
+  }
+  return in.call(*function, type, {x, in.literal(Value::integer(kInt, places))});
 }
 
 template <Rounding Mode>
@@ -122,13 +164,12 @@ ExprPtr bind_round(const Invocation& in) {
 
 // Saturates, and gives 0 for NaN.
 template <Rounding Mode>
-int64_t whole_number(double x) {
-  if (std::isnan(x)) return 0;
-  if (std::abs(x) >= 0x1p63) return x < 0 ? INT64_MIN : INT64_MAX;
-  // For the oldest processors std::floor is a call of its own.
-  const auto whole = static_cast<int64_t>(x);
-  if (Mode == Rounding::kFloor) return whole - (x < static_cast<double>(whole) ? 1 : 0);
-  return whole + (x > static_cast<double>(whole) ? 1 : 0);
+Of<int64_t> whole_number(Of<double> x) {
+  const Word cut = x.as<int64_t>();
+  const Word whole = Mode == Rounding::kFloor ? cut - (x < cut.as<double>()).as<int64_t>()
+                                              : cut + (x > cut.as<double>()).as<int64_t>();
+  const Word extreme = (x.bit_cast<int64_t>() >> 63) ^ INT64_MAX;
+  return choose(absolute_real(x) < 0x1p63, whole, choose(is_nan(x), 0, extreme));
 }
 
 template <Rounding Mode>
@@ -155,8 +196,14 @@ std::optional<double> logarithm(double x) {
   return x <= 0 ? std::nullopt : std::optional(Function(x));
 }
 
-// The C library's is not exact even for 27.
-double cube_root(double x) { return static_cast<double>(std::cbrt(static_cast<long double>(x))); }
+// The C library's is not exact even for 27. One step of Newton's method, with more digits, is.
+double cube_root(double x) {
+  const long double root = std::cbrt(x);
+  if (x == 0 || !std::isfinite(x)) return x;
+  return static_cast<double>(root - (root * root * root - x) / (3 * root * root));
+}
+
+Of<double> root(Of<double> x) { return square_root(x); }
 
 std::optional<double> log_to_base(double base, double x) {
   return base <= 0 || x <= 0 ? std::nullopt : std::optional(std::log(x) / std::log(base));
@@ -167,19 +214,20 @@ std::optional<double> log_of_one_plus(double x) {
 }
 
 double power(double base, double exponent) {
+  if (exponent == 2) return base * base;
   // Here Java differs from C, which gives 1.
   if (std::abs(base) == 1 && !std::isfinite(exponent)) return NAN;
   return std::pow(base, exponent);
 }
 
-double sign(double x) { return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x); }
+Of<double> sign(Of<double> x) { return choose(x > 0.0, 1.0, choose(x < 0.0, -1.0, x)); }
 double angle(double y, double x) { return std::atan2(y + 0.0, x + 0.0); }
 double hypotenuse(double x, double y) { return std::hypot(x, y); }
 double cotangent(double x) { return 1 / std::tan(x); }
 double secant(double x) { return 1 / std::cos(x); }
 double cosecant(double x) { return 1 / std::sin(x); }
-double degrees(double x) { return x * (180 / std::numbers::pi); }
-double radians(double x) { return x * (std::numbers::pi / 180); }
+Of<double> degrees(Of<double> x) { return x * (180 / std::numbers::pi); }
+Of<double> radians(Of<double> x) { return x * (std::numbers::pi / 180); }
 double pi() { return std::numbers::pi; }
 double euler() { return std::numbers::e; }
 
@@ -198,7 +246,7 @@ std::optional<int64_t> width_bucket(double x, double from, double to, int64_t bu
   if (from < to ? x < from : x > from) return 0;
   if (from < to ? x >= to : x <= to) return buckets + 1;
   const double bucket = static_cast<double>(buckets) * (x - from) / (to - from);
-  return std::min(whole_number<Rounding::kFloor>(bucket), buckets) + 1;
+  return (bucket < static_cast<double>(buckets) ? static_cast<int64_t>(bucket) : buckets) + 1;
 }
 
 // Spark's generator, so that a seed gives Spark's numbers: a xorshift, started from a hash of the
@@ -271,10 +319,10 @@ ExprPtr bind_random(const Invocation& in) {
 
 // Narrower integers arrive sign-extended, and these operations keep them so.
 template <typename Operation>
-int64_t bitwise(int64_t a, int64_t b) {
+Of<int64_t> bitwise(Of<int64_t> a, Of<int64_t> b) {
   return Operation{}(a, b);
 }
-int64_t complement(int64_t x) { return ~x; }
+Of<int64_t> complement(Of<int64_t> x) { return -1 - x; }
 
 template <typename Operation, char Symbol>
 ExprPtr bind_bitwise(const Invocation& in) {
@@ -293,22 +341,24 @@ ExprPtr bind_complement(const Invocation& in) {
 
 // As in Java, the distance wraps around at the width.
 template <typename T>
-uint32_t distance(int32_t bits) {
-  return static_cast<uint32_t>(bits) % (8 * sizeof(T));
+Word distance(Word bits) {
+  return bits & std::numeric_limits<T>::digits;
 }
 template <typename T>
-T shift_left(T x, int32_t bits) {
-  return x << distance<T>(bits);
+Of<T> shift_left(Of<T> x, Of<int32_t> bits) {
+  return wrapped_to<T>(x << distance<T>(bits));
 }
 template <typename T>
-T shift_right(T x, int32_t bits) {
+Of<T> shift_right(Of<T> x, Of<int32_t> bits) {
   return x >> distance<T>(bits);
 }
 template <typename T>
-T shift_right_unsigned(T x, int32_t bits) {
-  return static_cast<T>(static_cast<std::make_unsigned_t<T>>(x) >> distance<T>(bits));
+Of<T> shift_right_unsigned(Of<T> x, Of<int32_t> bits) {
+  const Word by = distance<T>(bits);
+  const Word kept = (std::numeric_limits<T>::max() >> by << 1) | 1;
+  return wrapped_to<T>((x >> by) & kept);
 }
-int32_t bit_count(int64_t x) { return std::popcount(static_cast<uint64_t>(x)); }
+Of<int32_t> bit_count(Of<int64_t> x) { return count_ones(x); }
 
 void add_arithmetic(Registry& functions) {
   functions.section("Arithmetic");
@@ -338,7 +388,7 @@ void add_arithmetic(Registry& functions) {
   functions.add({"ceil", "ceiling"}, "x[, places]",
                 "Rounds up. Without `places`, a double gives a BIGINT.",
                 bind_floor_or_ceil<Rounding::kCeiling>);
-  functions.add<libm<std::rint>>({"rint"}, "x", "The nearest whole double, half to even.");
+  functions.add<nearest_whole>({"rint"}, "x", "The nearest whole double, half to even.");
   functions.add<factorial>({"factorial"}, "n",
                            "The factorial, or NULL unless `n` is from 0 to 20.");
   functions.add<width_bucket>({"width_bucket"}, "x, from, to, buckets",
@@ -354,7 +404,7 @@ void add_arithmetic(Registry& functions) {
 void add_analysis(Registry& functions) {
   functions.section("Powers, logarithms and angles");
   functions.add<power>({"pow", "power"}, "x, y", "`x` to the power of `y`.");
-  functions.add<libm<std::sqrt>>({"sqrt"}, "x", "The square root, which is NaN below zero.");
+  functions.add<root>({"sqrt"}, "x", "The square root, which is NaN below zero.");
   functions.add<cube_root>({"cbrt"}, "x", "The cube root.");
   functions.add<hypotenuse>({"hypot"}, "x, y", "`sqrt(x * x + y * y)`.");
   functions.add<libm<std::exp>>({"exp"}, "x", "e to the power of `x`.");

@@ -1,6 +1,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -90,19 +91,97 @@ string_view replace(Call& call, string_view text, string_view search, string_vie
   return builder.finish();
 }
 
-string_view translate(Call& call, string_view text, string_view from, string_view to) {
-  TextBuilder builder(call);
-  while (!text.empty()) {
-    const string_view character = utf8::take(text);
-    const size_t found = from.find(character);
-    string_view rest = to;
-    if (found != kNowhere) utf8::take(rest, utf8::length(from.substr(0, found)));
-    builder.append(found == kNowhere ? character : utf8::prefix(rest, 1));
+// What each character of one text becomes: that at its place in another, or nothing.
+class Translation {
+ public:
+  Translation(string_view from, string_view to)
+      : from_(from), to_(to), by_bytes_(utf8::is_ascii(from) && utf8::is_ascii(to)) {
+    for (size_t byte = 0; byte < bytes_.size(); ++byte) bytes_[byte] = {static_cast<char>(byte), 1};
+
+    // Backwards, since the first place of a character counts.
+    for (size_t i = from.size(); i-- > 0;) {
+      const bool stays = by_bytes_ && i < to.size();
+      bytes_[static_cast<uint8_t>(from[i])] = {stays ? to[i] : '\0', static_cast<uint8_t>(stays)};
+    }
   }
-  return builder.finish();
+
+  bool is_of(string_view from, string_view to) const { return from == from_ && to == to_; }
+
+  string_view apply(Call& call, string_view text) const {
+    if (!by_bytes_) return apply_to_characters(call, text);
+    char* const result = allocate_text(call, text.size()).data();
+    char* out = result;
+    for (const uint8_t byte : text) {
+      const Byte becomes = bytes_[byte];
+      *out = becomes.byte;
+      out += becomes.count;
+    }
+    return {result, out};
+  }
+
+ private:
+  struct Byte {
+    char byte;
+    uint8_t count;  // Unless by_bytes_, it only tells whether `from_` lacks the byte.
+  };
+
+  string_view apply_to_characters(Call& call, string_view text) const {
+    TextBuilder builder(call);
+    size_t copied = 0;
+    for (size_t at = 0; at < text.size(); ++at) {
+      if (bytes_[static_cast<uint8_t>(text[at])].count != 0 || !utf8::starts_character(text[at]))
+        continue;
+      const string_view character = utf8::prefix(text.substr(at), 1);
+      const size_t found = from_.find(character);
+      if (found == kNowhere) continue;
+      string_view rest = to_;
+      utf8::take(rest, utf8::length(string_view(from_).substr(0, found)));
+      builder.append(text.substr(copied, at - copied));
+      builder.append(utf8::prefix(rest, 1));
+      copied = at + character.size();
+    }
+    builder.append(text.substr(copied));
+    return builder.finish();
+  }
+
+  std::string from_;
+  std::string to_;
+  bool by_bytes_;
+  std::array<Byte, 256> bytes_{};
+};
+
+string_view translate(Call& call, string_view text, string_view from, string_view to) {
+  const auto* known = std::any_cast<Translation>(&call.cache);
+  if (known == nullptr || !known->is_of(from, to))
+    known = &call.cache.emplace<Translation>(from, to);
+  return known->apply(call, text);
+}
+
+// Myers's algorithm, for ASCII. It keeps a column of the usual table as two words: where a cell is
+// one more than that above it, and where one less. `b` has 1 to 64 letters.
+int32_t distance_in_bits(string_view a, string_view b) {
+  std::array<uint64_t, 128> places;  // NOLINT(*-member-init): only the letters at hand are cleared.
+  for (const char letter : a) places[letter] = 0;
+  for (const char letter : b) places[letter] = 0;
+  for (size_t i = 0; i < b.size(); ++i) places[b[i]] |= uint64_t{1} << i;
+  uint64_t rises = ~uint64_t{0};
+  uint64_t falls = 0;
+  for (const char letter : a) {
+    const uint64_t equal = places[letter];
+    const uint64_t as_diagonal = (((equal & rises) + rises) ^ rises) | equal | falls;
+    const uint64_t above_left = (falls | ~(as_diagonal | rises)) << 1U | 1U;
+    const uint64_t below_left = (as_diagonal & rises) << 1U;
+    rises = below_left | ~(as_diagonal | above_left);
+    falls = as_diagonal & above_left;
+  }
+  const size_t unused = 64 - b.size();
+  return static_cast<int32_t>(a.size()) + std::popcount(rises << unused) -
+         std::popcount(falls << unused);
 }
 
 int32_t levenshtein(string_view a, string_view b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  if (b.size() - 1 < 64 && utf8::is_ascii(a) && utf8::is_ascii(b)) return distance_in_bits(a, b);
   // A call cannot be interrupted, so it must be short.
   constexpr int64_t kMostSteps = 1'000'000'000;
   if (utf8::length(a) * utf8::length(b) > kMostSteps) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/expression/evaluator.h"
+#include "runtime/expression/terms.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/checked_time.h"
@@ -110,13 +111,18 @@ std::optional<Timestamp> date_trunc_of_day(Call& call, string_view name, Date da
   });
 }
 
-template <Unit Bound>
 std::optional<Timestamp> date_trunc(Call& call, string_view name, Timestamp time) {
-  return unit_named<Bound>(call, name).and_then([&](Unit unit) {
+  return unit_named<kUnitOfRow>(call, name).and_then([&](Unit unit) {
     if (!exceeds_day(unit))
       return if_timestamp(Int128{time.micros} - floor_mod(time.micros, unit.micros));
-    return date_trunc_of_day<Bound>(call, name, {static_cast<int32_t>(day_of(time.micros))});
+    return date_trunc_of_day<kUnitOfRow>(call, name, {static_cast<int32_t>(day_of(time.micros))});
   });
+}
+
+template <int64_t Micros>
+OrNull<Timestamp> trunc_to_length(Of<string_view> /*name*/, Of<Timestamp> time) {
+  const Word units = floor_div(time, Micros);
+  return {units * Micros, product_overflows(units, Micros)};
 }
 
 // A long unit needs only the day, and days are so few that they can be looked up.
@@ -125,8 +131,12 @@ ExprPtr bind_date_trunc(const Invocation& in) {
     if constexpr (exceeds_day(Bound)) {
       static constexpr Overload kOfDay = Overload::of<date_trunc_of_day<Bound>>("date_trunc");
       return in.call(kOfDay, {in.args[0], typing::coerce(in.arg(1, kTimestamp), kDate)});
+    } else if constexpr (Bound.micros > 0) {
+      static constexpr Overload kOfLength =
+          Overload::of<trunc_to_length<Bound.micros>>("date_trunc");
+      return in.call(kOfLength, in.args);
     } else {
-      static constexpr Overload kOfTime = Overload::of<date_trunc<Bound>>("date_trunc");
+      static constexpr Overload kOfTime = Overload::of<date_trunc>("date_trunc");
       return in.call(kOfTime, in.args);
     }
   });
@@ -136,16 +146,32 @@ template <Unit Bound>
 Checked<Timestamp> timestampadd(Call& call, string_view name, int64_t count, Timestamp time) {
   const std::optional<Unit> unit = unit_named<Bound>(call, name);
   if (!unit) return reject_unit(call, name);
-  if (unit->months == 0) return checked_timestamp(call, time.micros + Int128{count} * unit->micros);
+  if (unit->months == 0) {
+    return checked_timestamp(call, Int128{count} * unit->micros).and_then([&](Timestamp length) {
+      return checked_timestamp(call, Int128{time.micros} + length.micros);
+    });
+  }
   // A count beyond these bounds overflows just as they do.
   return add_month_interval(call, time,
                             std::clamp<int64_t>(count, INT32_MIN, INT32_MAX) * unit->months);
 }
 
+template <int64_t Micros>
+OrFailure<Timestamp> add_lengths(Of<string_view> /*name*/, Of<int64_t> count, Of<Timestamp> time) {
+  const Word micros = count * Micros;
+  return {time + micros, product_overflows(count, Micros) | sum_overflows(time, micros),
+          kTimestampOverflow};
+}
+
 ExprPtr bind_timestampadd(const Invocation& in) {
   return with_unit(constant_unit(in), [&]<Unit Bound> {
-    static constexpr Overload kAdd = Overload::of<timestampadd<Bound>>("timestampadd");
-    return in.call(kAdd, in.args);
+    if constexpr (Bound.micros > 0) {
+      static constexpr Overload kAdd = Overload::of<add_lengths<Bound.micros>>("timestampadd");
+      return in.call(kAdd, in.args);
+    } else {
+      static constexpr Overload kAdd = Overload::of<timestampadd<Bound>>("timestampadd");
+      return in.call(kAdd, in.args);
+    }
   });
 }
 
