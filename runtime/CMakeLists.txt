@@ -3,6 +3,7 @@ find_package(absl REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(PCRE2 CONFIG REQUIRED COMPONENTS 8BIT)
 find_package(re2 REQUIRED)
 find_package(utf8proc REQUIRED)
 
@@ -16,6 +17,7 @@ sqlc_layer(runtime EXCLUDE "^io/arrow/" LINK
   fmt::fmt
   hwy::hwy
   hwy::hwy_contrib
+  PCRE2::8BIT
   re2::re2
   utf8proc::utf8proc
 )

@@ -20,7 +20,7 @@ constexpr size_t kMostBlocks = 1'000'000;
 bool is_cheap(const Expr& expr) {
   int budget = 24;
   const auto fits = [&](this const auto& self, const Expr& node) -> bool {
-    if (--budget < 0 || node.kind == ExprKind::kCall) return false;
+    if (--budget < 0 || (node.kind == ExprKind::kCall && !has_formula(node))) return false;
     if (node.kind == ExprKind::kLookup) return node.args[0]->is_column();
     const bool moves_text = node.args.empty() || node.kind == ExprKind::kCase;
     if (node.type.is_text() && !moves_text) return false;

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
 #include "runtime/functions/registry.h"
+#include "runtime/functions/scalar/letter_case.h"
 #include "runtime/functions/scalar/regex.h"
 #include "runtime/functions/scalar/text_search.h"
 #include "runtime/types/text_reader.h"
@@ -54,10 +56,11 @@ class LikePattern {
                        [&](const Piece& piece) { return consume_through(piece, text); });
   }
 
- private:
   // Literal texts, with any one character between each two.
   using Piece = std::vector<std::string>;
+  const std::vector<Piece>& pieces() const { return pieces_; }
 
+ private:
   static bool consume_prefix(const Piece& piece, string_view& text) {
     for (const std::string& literal : piece) {
       if (&literal != &piece.front() && utf8::take(text).empty()) return false;
@@ -97,6 +100,25 @@ bool like(Call& call, string_view text, string_view pattern) {
   return compiled<LikePattern>(call, pattern).matches(text);
 }
 
+// Most texts that do not match can be told without changing their case.
+struct LowerCasePattern {
+  explicit LowerCasePattern(string_view pattern) : like(pattern) {
+    for (const std::string& literal : std::views::join(like.pieces())) {
+      LowerCaseFilter other(literal);
+      if (other.strength() > filter.strength()) filter = std::move(other);
+    }
+  }
+
+  LikePattern like;
+  LowerCaseFilter filter;
+};
+
+// The pattern is in lower case.
+bool ilike(Call& call, string_view text, string_view pattern) {
+  const auto& [like, filter] = compiled<LowerCasePattern>(call, pattern);
+  return filter.admits(text) && like.matches(in_lower_case(call, text));
+}
+
 // The same pattern with a backslash as its escape character.
 Checked<string_view> like_escape(Call& call, string_view pattern, string_view escape) {
   if (utf8::length(escape) != 1)
@@ -122,14 +144,19 @@ ExprPtr standard_pattern(const Invocation& in) {
 }
 
 constexpr Overload kLike = Overload::of<like>("like").failing_by_options();
+constexpr Overload kIlike = Overload::of<ilike>("ilike").failing_by_options();
 
 ExprPtr bind_like(const Invocation& in) {
-  return in.call(kLike, {in.args[0], standard_pattern(in)});
+  const ExprPtr& text = in.args[0];
+  const ExprPtr pattern = standard_pattern(in);
+  const bool ignores_case = text->kind == ExprKind::kCall && text->function().name == "lower" &&
+                            pattern->is_literal() &&
+                            same_expr(*pattern, *folded(in.call("lower", {pattern})));
+  return ignores_case ? in.call(kIlike, {text->args[0], pattern}) : in.call(kLike, {text, pattern});
 }
 
 ExprPtr bind_ilike(const Invocation& in) {
-  return in.call(
-      kLike, {in.call("lower", {in.args[0]}), folded(in.call("lower", {standard_pattern(in)}))});
+  return in.call(kIlike, {in.args[0], folded(in.call("lower", {standard_pattern(in)}))});
 }
 
 bool rlike(Call& call, string_view text, string_view pattern) {
@@ -205,7 +232,9 @@ Checked<string_view> regexp_replace(Call& call, string_view text, string_view pa
                                     string_view replacement, int32_t start) {
   if (start < 1) return fail(call, "regexp_replace counts positions from 1, and got {}", start);
   auto& regex = compiled<Regex>(call, pattern);
-  const int last_group = replacement.contains('$') ? regex.group_count() : 0;
+  const bool is_plain =
+      std::ranges::none_of(replacement, [](char c) { return c == '$' || c == '\\'; });
+  const int last_group = is_plain ? 0 : regex.group_count();
   const string_view kept = utf8::take(text, start - 1);
   if ((start > 1 && text.empty()) || !regex.find(text, last_group)) {
     return string_view(kept.data(), kept.size() + text.size());
@@ -215,7 +244,9 @@ Checked<string_view> regexp_replace(Call& call, string_view text, string_view pa
   size_t copied = 0;
   do {
     builder.append(text.substr(copied, regex.match_begin() - copied));
-    if (!append_replacement(builder, regex, replacement)) {
+    if (is_plain) {
+      builder.append(replacement);
+    } else if (!append_replacement(builder, regex, replacement)) {
       return fail(call,
                   "in the replacement {}, $ must precede the number of a group, and \\ a character",
                   shown(replacement));

@@ -112,6 +112,7 @@ Subject Regex::subject_of(string_view text) const {
 void Regex::start(string_view text) {
   text_ = text.empty() ? "" : text;
   from_ = 0;
+  backtracks_.reset();
   subject_ = subject_of(text);
   if (subject_ == Subject::kPlain) return;
   std::optional<Program>& program = programs_[std::to_underlying(subject_)];
@@ -126,14 +127,26 @@ bool Regex::search(string_view text, RE2::Anchor anchor, int groups) {
          regex.Match(text, from_, text.size(), anchor, groups_.data(), groups);
 }
 
-// RE2 reads a match of unknown start three times: for its end, its start and its groups. The
-// prefix most often tells the start, and trying only its first place keeps the time linear.
+std::optional<bool> Regex::match_by_backtracking(int groups) {
+  constexpr uint64_t kSearchesThatRepayCompiling = 200;
+  const Re2Pattern& pattern = plain().pattern;
+  if (++searches_ == kSearchesThatRepayCompiling && !pattern.has_line_start &&
+      !pattern.has_line_end)
+    backtracker_ = Backtracker::of(pattern.text);
+  if (!backtracker_) return std::nullopt;
+  if (!backtracks_) backtracks_ = backtracker_->takes(text_);
+  return *backtracks_ ? backtracker_->search(text_, from_, std::span(groups_).first(groups))
+                      : std::nullopt;
+}
+
 bool Regex::match_plain(int groups) {
-  if (!prefix_.empty()) {
-    from_ = find_text(text_, prefix_, from_);
-    if (groups > 0 && search(text_, RE2::ANCHOR_START, groups)) return true;
-  }
-  return search(text_, RE2::UNANCHORED, groups);
+  if (!prefix_.empty()) from_ = find_text(text_, prefix_, from_);
+  if (from_ > text_.size()) return false;
+  if (const std::optional<bool> found = match_by_backtracking(groups)) return *found;
+  // RE2 reads a match of unknown start three times: for its end, its start and its groups. The
+  // prefix most often tells the start, and trying only its first place keeps the time linear.
+  return (!prefix_.empty() && groups > 0 && search(text_, RE2::ANCHOR_START, groups)) ||
+         search(text_, RE2::UNANCHORED, groups);
 }
 
 bool Regex::match_marked(int groups) {

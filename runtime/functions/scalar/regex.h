@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/functions/scalar/backtracker.h"
 #include "runtime/functions/scalar/java_regex.h"
 #include "runtime/functions/scalar/marked_text.h"
 
@@ -45,6 +46,7 @@ class Regex {
   const Program& plain() const { return *programs_.front(); }
   Subject subject_of(std::string_view text) const;
   void start(std::string_view text);
+  std::optional<bool> match_by_backtracking(int groups);
   bool match_plain(int groups);
   bool match_marked(int groups);
   bool search(std::string_view text, RE2::Anchor anchor, int groups);
@@ -52,9 +54,13 @@ class Regex {
   std::string java_;
   std::string prefix_;                              // Every match begins with it.
   std::array<std::optional<Program>, 4> programs_;  // By Subject, from its first use on.
+  std::unique_ptr<Backtracker> backtracker_;        // For plain texts, once there have been enough.
+  uint64_t searches_ = 0;
 
   std::string_view text_;
   Subject subject_ = Subject::kPlain;
+  std::optional<bool>
+      backtracks_;  // Whether the backtracker takes the text, once it has been asked.
   MarkedText marked_;
   size_t from_ = 0;  // Where the next search starts, in the text or in its marked form.
   std::vector<std::string_view> groups_;
