@@ -197,7 +197,8 @@ FileRequest keeping_text(FileRequest request, const Schema& found, std::span<con
                          const ListedFile& file) {
   for (const auto& [column, type] : choices) {
     const Field& field = found[column];
-    if (!type.is_text() || field.type.is_text() || is_partition_column(file, field.name)) continue;
+    const bool is_lost = type.is_text() && field.type != type && field.type != TypeId::kString;
+    if (!is_lost || is_partition_column(file, field.name)) continue;
     if (field.name.contains(',')) {
       request.options["all_text"] = "true";
     } else {

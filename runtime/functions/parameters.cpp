@@ -33,10 +33,7 @@ std::optional<Value> read_text(std::string_view text, Type type) {
   }
   Type read = type == kDate ? kTimestamp : type;
   // An interval may name other fields, as INTERVAL '3' DAY does beside a timestamp.
-  if (const size_t quote = text.rfind('\''); type.is_interval() && quote != text.npos) {
-    const auto named = type_named("interval" + absl::AsciiStrToLower(text.substr(quote + 1)));
-    if (named == type.id()) read = *named;
-  }
+  if (type.is_interval() && interval_type_in(text) == type.id()) read = *interval_type_in(text);
   std::optional<Scalar> value = parse_text_form(text, read);
   if (value) return read == type ? Value(type, *value) : exactly_as({read, *value}, type);
   // A TIMESTAMP has fewer years than a DATE.

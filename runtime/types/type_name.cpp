@@ -1,5 +1,7 @@
 #include "runtime/types/type_name.h"
 
+#include <absl/strings/ascii.h>
+
 #include <utility>
 
 #include "runtime/types/text_reader.h"
@@ -31,6 +33,12 @@ std::optional<Type> type_named(std::string_view name) {
     if (const Type type = static_cast<TypeId>(id); type.name() == name) return type;
   }
   return std::nullopt;
+}
+
+std::optional<Type> interval_type_in(std::string_view text) {
+  const size_t quote = text.rfind('\'');
+  if (quote == std::string_view::npos) return std::nullopt;
+  return type_named("interval" + absl::AsciiStrToLower(text.substr(quote + 1)));
 }
 
 }  // namespace sqlc

@@ -114,9 +114,8 @@ TEST_F(Command, FormatsSpellEveryKindOfValue) {
       "TIMESTAMP '2024-02-29 08:05:03.25' AS t, CAST('é' AS BINARY) AS y";
   EXPECT_EQ(formatted("csv", sql),
             "d,n,e,b,f,t,y\n1.50,,\"\",true,NaN,2024-02-29 08:05:03.25,\\xC3\\xA9\n");
-  EXPECT_EQ(
-      formatted("tsv", sql),
-      "d\tn\te\tb\tf\tt\ty\n1.50\t\\N\t\ttrue\tNaN\t2024-02-29 08:05:03.25\t\\\\xC3\\\\xA9\n");
+  EXPECT_EQ(formatted("tsv", sql),
+            "d\tn\te\tb\tf\tt\ty\n1.50\t\t\"\"\ttrue\tNaN\t2024-02-29 08:05:03.25\t\\xC3\\xA9\n");
   EXPECT_EQ(formatted("jsonl", sql), R"({"d":1.50,"n":null,"e":"","b":true,"f":"NaN",)"
                                      R"("t":"2024-02-29 08:05:03.25","y":"\\xC3\\xA9"})"
                                      "\n");
@@ -129,10 +128,18 @@ TEST_F(Command, FormatsSpellEveryKindOfValue) {
 TEST_F(Command, TextIsNeverTakenForSyntax) {
   const std::string sql = R"(SELECT '"a",\n\t\\|<b>\u001b' AS `x,"y`)";
   EXPECT_EQ(formatted("csv", sql), "\"x,\"\"y\"\n\"\"\"a\"\",\n\t\\|<b>\x1b\"\n");
-  EXPECT_EQ(formatted("tsv", sql), "x,\"y\n\"a\",\\n\\t\\\\|<b>\x1b\n");
+  EXPECT_EQ(formatted("tsv", sql), formatted("csv", sql));
+  EXPECT_EQ(formatted("line", sql), "-[ row 1 ]-\nx,\"y | \"a\",\\n\\t\\|<b>\\x1B\n");
   EXPECT_THAT(formatted("jsonl", sql), StartsWith(R"({"x,\"y":"\"a\",\n\t\\|<b>\u001b"})"));
   EXPECT_THAT(formatted("table", sql), HasSubstr(R"(| "a",\n\t\|<b>\x1B |)"));
   EXPECT_THAT(formatted("markdown", sql), HasSubstr(R"(| "a",\\n\\t\\\|\<b\>\\x1B |)"));
+}
+
+TEST_F(Command, PrintedTsvReadsBack) {
+  const std::string sql =
+      R"(SELECT * FROM VALUES (1, 'a\tb\\n'), (NULL, '"'), (3, ''), (4, NULL) AS t(n, s))";
+  std::ofstream("printed.tsv") << formatted("tsv", sql);
+  EXPECT_EQ(formatted("jsonl", "SELECT * FROM 'printed.tsv'"), formatted("jsonl", sql));
 }
 
 TEST_F(Command, TablesAlignWideCharacters) {

@@ -59,6 +59,9 @@ constexpr auto kTexts = std::to_array<std::string_view>({
     "a,\\",
     "a, \"b\"",
     "{}",
+    "\\x",
+    "\\xAB",
+    "INTERVAL '3' DAY",
 });
 
 struct Sample {
@@ -161,9 +164,7 @@ Cell as_written(const Scalar& value, Type read, Type written) {
   if (value.null) return std::nullopt;
   std::string text;
   append_text_form(text, read, value);
-  const bool is_interval = written == TypeId::kMonthInterval || written == TypeId::kDayInterval;
-  if (read == written || (read == TypeId::kString && (is_interval || written == TypeId::kBinary)))
-    return text;
+  if (read == written) return text;
   const bool same_kind = read.is_number() && written.is_number();
   const std::optional<Scalar> converted = same_kind ? parse_text_form(text, written) : std::nullopt;
   if (!converted) return fmt::format("{} as a {}", text, read);
@@ -192,17 +193,6 @@ std::vector<Row> read(const StreamedTable& table, const Schema& written) {
   return rows;
 }
 
-// Text formats spell bytes in ASCII, though not in the names of folders.
-void spell_bytes(Sample& sample, size_t stored_columns) {
-  for (Row& row : sample.rows) {
-    for (size_t column = 0; column < stored_columns; ++column) {
-      if (sample.schema[column].type != TypeId::kBinary || !row[column]) continue;
-      const std::string bytes = std::exchange(*row[column], "");
-      append_bytes(*row[column], bytes);
-    }
-  }
-}
-
 struct Form {
   std::string name;
   FileOptions options;
@@ -225,7 +215,6 @@ TEST_P(RoundTrip, KeepsNamesRowsAndValues) {
     const Destination to =
         Destination::of(path, options, std::vector(is_partitioned ? 1 : 0, stored));
     write(sample, to, sampler.below(4) == 0 ? 1 : 1000);
-    if (to.format != OutputFormat::kParquet) spell_bytes(sample, stored);
 
     std::vector<std::string> columns;
     for (const Field& field : sample.schema)

@@ -18,6 +18,7 @@ inline constexpr auto kFormats = std::to_array<Choice<OutputFormat>>({
     {"json", OutputFormat::kJson},
     {"jsonl", OutputFormat::kJsonLines},
     {"markdown", OutputFormat::kMarkdown},
+    {"line", OutputFormat::kLine},
 });
 
 inline constexpr auto kStyles = std::to_array<Choice<ExplainStyle>>({

@@ -18,10 +18,7 @@ namespace sqlc {
 namespace {
 
 // Whether readers find the type from its text.
-bool shows_its_type(Type type) {
-  return type.is_number() || type == TypeId::kBoolean || type == TypeId::kDate ||
-         type == TypeId::kTimestamp;
-}
+bool shows_its_type(Type type) { return type != TypeId::kString && type != TypeId::kNull; }
 
 // "1,234" does not, since its comma explains its quotes, and among numbers blanks are NULL.
 bool shows_itself_as_text(std::string_view text) {
@@ -46,7 +43,7 @@ class FirstRows {
   FirstRows(const Schema& schema, char separator, const RowBlock& block, bool more_may_come)
       : schema_(schema), separator_(separator), block_(block), more_may_come_(more_may_come) {}
 
-  // One that is sure to be read as numbers, dates or booleans, so that "" is NULL in it.
+  // One that is sure to be read as other than strings, so that "" is NULL in it.
   std::optional<size_t> typed_column() const {
     for (const size_t column : columns()) {
       if (has_typed_value(column) && !leaves_decimal_mark_open(column)) return column;
@@ -101,7 +98,7 @@ class FirstRows {
   }
 
   bool may_lose_strings(size_t column) const {
-    return schema_[column].type.is_text() && !any_string(column, shows_itself_as_text) &&
+    return schema_[column].type == TypeId::kString && !any_string(column, shows_itself_as_text) &&
            (more_may_come_ || any_string(column, looks_typed));
   }
 
@@ -129,7 +126,8 @@ class FirstRows {
     const auto starts_bare = [&](size_t column) {
       if (block_.empty()) return false;
       const Scalar value = block_.front().columns[column].at(0);
-      return !value.null && (!schema_[column].type.is_text() || csv::is_plain(value.text.view()));
+      return !value.null &&
+             (schema_[column].type != TypeId::kString || csv::is_plain(value.text.view()));
     };
     return std::ranges::any_of(names, is_misread) || (std::ranges::none_of(names, csv::is_plain) &&
                                                       std::ranges::none_of(columns(), starts_bare));

@@ -29,6 +29,7 @@ constexpr auto kFormats = std::to_array<FormatNames>({
     {OutputFormat::kJson, "json", ".json"},
     {OutputFormat::kMarkdown, "markdown", ".md"},
     {OutputFormat::kTable, "table", ".txt"},
+    {OutputFormat::kLine, "line", ".txt"},
 });
 
 const FormatNames& names_of(OutputFormat format) {
@@ -41,7 +42,7 @@ OutputFormat choose_format(const Destination& to, const FileOptions& options) {
     const auto* found =
         std::ranges::find(kFormats, absl::AsciiStrToLower(given->second), &FormatNames::name);
     GivenOption{given->first, given->second}.require(
-        found != kFormats.end(), "parquet, csv, tsv, jsonl, json, markdown or table");
+        found != kFormats.end(), "parquet, csv, tsv, jsonl, json, markdown, line or table");
     // DuckDB calls JSON Lines json.
     const bool means_lines =
         found->format == OutputFormat::kJson && implied == OutputFormat::kJsonLines;
@@ -121,7 +122,7 @@ Destination Destination::of(std::string path, const FileOptions& options,
   if (to.format == OutputFormat::kTsv) to.csv.separator = '\t';
   apply_options(options, options_of(to.format), fmt::format("{} files", name_of(to.format)), to);
   settle_codec(to);
-  const bool for_people = to.format == OutputFormat::kTable || to.format == OutputFormat::kMarkdown;
+  const bool for_people = is_for_people(to.format);
   if (for_people && (!to.codec.empty() || !to.partition_columns.empty())) {
     throw Diagnostic(ErrorKind::kUnsupported, {}, "{} files cannot be compressed or partitioned",
                      name_of(to.format));

@@ -88,12 +88,18 @@ void append_field(std::string& out, std::string_view text, bool quoted) {
   out += '"';
 }
 
-}  // namespace
-
-void append_csv(std::string& out, std::string_view text) {
-  const auto needs_quotes = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
+template <char Separator>
+void append_delimited(std::string& out, std::string_view text) {
+  const auto needs_quotes = [](char c) {
+    return c == Separator || c == '"' || c == '\n' || c == '\r';
+  };
   append_field(out, text, text.empty() || std::ranges::any_of(text, needs_quotes));
 }
+
+}  // namespace
+
+void append_csv(std::string& out, std::string_view text) { append_delimited<','>(out, text); }
+void append_tsv(std::string& out, std::string_view text) { append_delimited<'\t'>(out, text); }
 
 void append_csv_as_text(std::string& out, std::string_view text) {
   append_field(out, text, !csv::is_plain(text));
@@ -104,14 +110,6 @@ void append_csv_for_spreadsheets(std::string& out, std::string_view text) {
     return append_csv_as_text(out, text);
   }
   append_csv_as_text(out, "'" + std::string(text));
-}
-
-void append_tsv(std::string& out, std::string_view text) {
-  append_escaped(
-      out, text, [](char c) { return c != '\t' && c != '\n' && c != '\r' && c != '\\'; },
-      [&](Character character) {
-        if (!append_short_escape(out, character.code)) out += "\\\\";
-      });
 }
 
 void append_json(std::string& out, std::string_view text) {

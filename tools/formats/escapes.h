@@ -15,7 +15,7 @@ void append_csv(std::string& out, std::string_view text);
 void append_csv_as_text(std::string& out, std::string_view text);
 // The same, after an apostrophe if a spreadsheet would take it for a formula.
 void append_csv_for_spreadsheets(std::string& out, std::string_view text);
-// With \t, \n, \r and \\.
+// As `append_csv`, with a tab for the comma.
 void append_tsv(std::string& out, std::string_view text);
 // A JSON string. A byte that is not part of a UTF-8 character becomes U+FFFD.
 void append_json(std::string& out, std::string_view text);

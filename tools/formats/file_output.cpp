@@ -72,8 +72,7 @@ class Utf8Check final : public BlockWriter {
 std::unique_ptr<BlockWriter> FileOutput::open(Schema schema) {
   make_names_distinct(schema);
   std::unique_ptr<BlockWriter> writer = open_destination(schema);
-  const OutputFormat format = destination_.format;
-  if (format == OutputFormat::kTable || format == OutputFormat::kMarkdown) return writer;
+  if (is_for_people(destination_.format)) return writer;
   return std::make_unique<Utf8Check>(std::move(schema), std::move(writer));
 }
 

@@ -2,6 +2,7 @@
 
 #include "tools/formats/aligned_writer.h"
 #include "tools/formats/line_writer.h"
+#include "tools/formats/record_writer.h"
 
 namespace sqlc {
 
@@ -18,6 +19,8 @@ std::unique_ptr<BlockWriter> make_printer(const Schema& schema, OutputFormat for
       return make_line_writer(json_lines(schema), std::move(sink));
     case OutputFormat::kMarkdown:
       return make_markdown_writer(schema, std::move(sink));
+    case OutputFormat::kLine:
+      return make_record_writer(schema, std::move(sink));
     default:
       return make_table_writer(schema, std::move(sink));
   }

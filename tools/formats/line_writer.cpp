@@ -124,13 +124,14 @@ LineFormat csv_lines(const Schema& schema) {
 }
 
 LineFormat csv_rows(const Schema& schema, Escape escape, char separator) {
-  LineFormat format = delimited_lines(schema, {"", escape}, separator);
+  LineFormat format =
+      delimited_lines(schema, {.null = "", .escape = escape, .shows_bytes = true}, separator);
   format.opening.clear();
   return format;
 }
 
 LineFormat tsv_lines(const Schema& schema) {
-  return delimited_lines(schema, {"\\N", append_tsv}, '\t');
+  return delimited_lines(schema, {"", append_tsv}, '\t');
 }
 
 LineFormat json_lines(const Schema& schema) {
@@ -155,6 +156,7 @@ LineFormat json_array(const Schema& schema) {
 
 LineFormat for_json_file(LineFormat json) {
   json.spelling.escape_first = append_json_as_text;
+  json.spelling.shows_bytes = true;
   return json;
 }
 

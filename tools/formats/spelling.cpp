@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/io/text/spelled_bytes.h"
 #include "runtime/storage/arrays.h"
 #include "runtime/types/text_form.h"
 
@@ -42,13 +43,13 @@ void Spelling::spell(const OwnedColumn& column, size_t begin, size_t end, Cells&
 
 void Spelling::append(Cells& cells, Type type, const Scalar& value) const {
   std::string& out = cells.text_;
-  if (type.is_text()) {
-    const bool is_first = escape_first != nullptr && !std::exchange(cells.has_had_string_, true);
-    const Escape chosen = is_first ? escape_first : escape;
-    if (type.id() == TypeId::kString) return chosen(out, value.text.view());
+  if (type == TypeId::kBinary) {
     std::string text;
-    append_bytes(text, value.text.view());
-    chosen(out, text);
+    (shows_bytes ? append_spelled_bytes : append_bytes)(text, value.text.view());
+    shows_bytes && !quotes_words ? void(out += text) : escape(out, text);
+  } else if (type.is_text()) {
+    const bool is_first = escape_first != nullptr && !std::exchange(cells.has_had_string_, true);
+    (is_first ? escape_first : escape)(out, value.text.view());
   } else {
     const bool quoted = quotes_words && is_word(type, value);
     if (quoted) out += '"';

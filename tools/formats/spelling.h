@@ -39,6 +39,8 @@ struct Spelling {
   bool quotes_words = false;
   // If set, it spells the first string that a Cells is ever given.
   Escape escape_first = nullptr;
+  // Whether BINARY is spelled so that readers know it from text.
+  bool shows_bytes = false;
 
  private:
   void append(Cells& cells, Type type, const Scalar& value) const;

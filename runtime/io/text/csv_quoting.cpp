@@ -44,7 +44,8 @@ bool is_plain(std::string_view text) {
   if (text.empty() || (classes & kSyntax) != 0 || classes == kDigit) return false;
   if (absl::ascii_isspace(text.front()) || absl::ascii_isspace(text.back())) return false;
   if (text.starts_with(kByteOrderMark) || text.starts_with("sep=")) return false;
-  return ((classes & kDigit) == 0 && !may_be_value_word(text)) || !looks_typed(text);
+  const bool may_be_typed = (classes & kDigit) != 0 || may_be_value_word(text) || text[0] == '\\';
+  return !may_be_typed || !looks_typed(text);
 }
 
 }  // namespace sqlc::csv

@@ -130,8 +130,8 @@ class Survey {
 void Survey::Column::add(const JsonValue& value, Arena& arena) {
   using enum JsonValue::Kind;
   if (is_text || value.kind == kNull) return;
-  // A string that starts with an escape thereby shows that it is text.
-  const bool may_be_typed = value.kind != kNested && !value.text.starts_with('\\');
+  // A string that starts with a \u escape thereby shows that it is text.
+  const bool may_be_typed = value.kind != kNested && !value.text.starts_with("\\u");
   const std::string_view text = value.decoded(arena);
   if (value.kind == kWord || (may_be_typed && may_stand_for_value(text))) {
     waiting.push_back(Text::of(text));

@@ -7,6 +7,7 @@
 
 #include "runtime/io/text/plain_values.h"
 #include "runtime/io/text/spelled_dates.h"
+#include "runtime/io/text/text_typing.h"
 
 namespace sqlc {
 namespace {
@@ -24,6 +25,7 @@ size_t escape_length(std::string_view text) {
 }  // namespace
 
 bool may_stand_for_value(std::string_view string) {
+  if (evident_type(string) != TypeId::kString) return true;
   if (string.size() < 3 || string.back() <= ' ') return false;
   if (string.front() == '+' || string.front() == '-') {
     return string == "-Infinity" || parse_spelled_date(string, DateOrder::kDayFirst).has_value();

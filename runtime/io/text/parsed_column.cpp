@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "runtime/io/text/plain_values.h"
+#include "runtime/io/text/spelled_bytes.h"
 #include "runtime/storage/arrays.h"
 
 namespace sqlc {
@@ -71,6 +72,17 @@ std::expected<BatchColumn, std::string_view> ParsedColumn::parse(std::span<const
   const TypeId id = type_.type.id();
   if (id == TypeId::kString) {
     return parse_as<Text>(texts, [](string_view text) { return std::optional(Text::of(text)); });
+  }
+  if (id == TypeId::kBinary) {
+    bytes_.reset();
+    return parse_as<Text>(texts, [&](string_view text) -> std::optional<Text> {
+      const std::optional<Scalar> spelled = type_.parse(text);
+      if (!spelled || spelled->null) return std::nullopt;
+      const size_t size = spelled->text.size / kSpelledByteSize;
+      const std::span room(bytes_.allocate_text(size), size);
+      read_spelled_bytes(spelled->text.view(), room);
+      return Text::of(string_view(room));
+    });
   }
   if (id == TypeId::kBoolean) {
     return parse_as<int8_t>(texts, [](string_view text) { return scan_plain_boolean(text); });

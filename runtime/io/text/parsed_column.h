@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "runtime/io/text/text_typing.h"
+#include "runtime/memory/arena.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/storage/batch.h"
 
@@ -26,6 +27,7 @@ class ParsedColumn {
   TextType type_;
   Buffer values_;
   Buffer validity_;
+  Arena bytes_;
 };
 
 }  // namespace sqlc

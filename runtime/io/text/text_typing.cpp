@@ -10,14 +10,17 @@
 #include <utility>
 
 #include "runtime/io/text/plain_values.h"
+#include "runtime/io/text/spelled_bytes.h"
 #include "runtime/io/text/spelled_dates.h"
 #include "runtime/types/calendar.h"
 #include "runtime/types/text_form.h"
+#include "runtime/types/type_name.h"
 
 namespace sqlc {
 namespace {
 
-constexpr int kExactDigits = 15;
+constexpr int kExactDigits = std::numeric_limits<double>::digits10;
+constexpr int kMostDoubleDigits = std::numeric_limits<double>::max_digits10;
 
 template <typename T>
 std::optional<T> parse_plain(std::string_view text) {
@@ -62,15 +65,6 @@ class SpelledNumber {
   }
 
   std::string_view plain() const { return {plain_.data(), size_}; }
-
-  int significant_digits() const {
-    const std::string_view digits = plain();
-    const size_t first = digits.find_first_of("123456789");
-    if (first == std::string_view::npos) return 0;
-    const std::string_view span =
-        digits.substr(first, digits.find_last_of("123456789") - first + 1);
-    return static_cast<int>(span.size()) - (span.contains('.') ? 1 : 0);
-  }
 
   int whole_digits = 0;
   int fraction_digits = 0;
@@ -135,11 +129,19 @@ class SpelledNumber {
   size_t size_ = 0;
 };
 
+// From the first digit that is not 0 to the last.
+int significant_digits(std::string_view plain) {
+  constexpr std::string_view kNonZero = "123456789";
+  const size_t first = plain.find_first_of(kNonZero);
+  if (first == std::string_view::npos) return 0;
+  const std::string_view digits = plain.substr(first, plain.find_last_of(kNonZero) + 1 - first);
+  return static_cast<int>(std::ranges::count_if(digits, absl::ascii_isdigit));
+}
+
 // A DOUBLE holds any 15 digits, and up to 17 if they were printed from one.
 bool survives_as_double(const SpelledNumber& number) {
-  constexpr int kPrintedDigits = 17;
-  const int digits = number.significant_digits();
-  if (digits <= kExactDigits || digits > kPrintedDigits) return digits <= kExactDigits;
+  const int digits = significant_digits(number.plain());
+  if (digits <= kExactDigits || digits > kMostDoubleDigits) return digits <= kExactDigits;
   std::array<char, 96> printed;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   const auto [end, error] =
       std::to_chars(printed.begin(), printed.end(), *parse_plain<double>(number.plain()),
@@ -151,17 +153,6 @@ std::optional<Scalar> parse_plain_number(std::string_view text, Type type) {
   if (type == TypeId::kBigInt) return parse_plain<int64_t>(text).transform(Scalar::of_integer);
   if (type == TypeId::kDouble) return parse_plain<double>(text).transform(Scalar::of_real);
   return parse_text_form(text, type);
-}
-
-constexpr int kMostDoubleDigits = std::numeric_limits<double>::max_digits10;
-
-// From the first digit that is not 0 to the last.
-int significant_digits(std::string_view plain) {
-  constexpr std::string_view kNonZero = "123456789";
-  const size_t first = plain.find_first_of(kNonZero);
-  if (first == std::string_view::npos) return 0;
-  const std::string_view digits = plain.substr(first, plain.find_last_of(kNonZero) + 1 - first);
-  return static_cast<int>(std::ranges::count_if(digits, absl::ascii_isdigit));
 }
 
 // The one of two readings that is left, or else the one that convention settles on.
@@ -180,6 +171,9 @@ std::optional<Scalar> TextType::parse(std::string_view text) const {
   text = absl::StripAsciiWhitespace(text);
   if (text.empty()) return Scalar{};
   if (type == TypeId::kBoolean) return parse_boolean(text).transform(Scalar::of_integer);
+  if (type.is_interval()) return parse_text_form(text, type);
+  if (type == TypeId::kBinary)
+    return spells_bytes(text) ? parse_text_form(text, type) : std::nullopt;
   if (!type.is_number()) {
     const int64_t unit = type == TypeId::kDate ? calendar::kMicrosPerDay : 1;
     return parse_spelled_date(text, order).transform([unit](SpelledDate date) {
@@ -293,7 +287,13 @@ void TextEvidence::add_all(std::span<const Text> texts) {
   }
 }
 
+void TextEvidence::add_evident(Type type) {
+  if (type == TypeId::kNull) return;
+  evident_ = evident_ == TypeId::kNull || evident_ == type ? type : TypeId::kString;
+}
+
 void TextEvidence::add_text() {
+  evident_ = TypeId::kString;
   has_values_ = true;
   booleans_ = numbers_[0].possible = numbers_[1].possible = false;
   dates_ = {};
@@ -303,6 +303,7 @@ void TextEvidence::add(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   if (text.empty()) return;
   has_values_ = true;
+  if (evident_ != TypeId::kString) add_evident(evident_type(text));
   booleans_ = booleans_ && parse_boolean(text).has_value();
   for (const DecimalMark mark : {DecimalMark::kPoint, DecimalMark::kComma}) {
     numbers_[std::to_underlying(mark)].add(text, mark);
@@ -320,6 +321,7 @@ void TextEvidence::add(std::string_view text) {
 void TextEvidence::merge(const TextEvidence& other) {
   has_values_ |= other.has_values_;
   booleans_ &= other.booleans_;
+  add_evident(other.evident_);
   for (size_t reading = 0; reading < 2; ++reading) {
     numbers_[reading].merge(other.numbers_[reading]);
     dates_[reading] &= other.dates_[reading];
@@ -330,7 +332,8 @@ void TextEvidence::merge(const TextEvidence& other) {
 }
 
 bool TextEvidence::is_text() const {
-  return !booleans_ && !numbers_[0].possible && !numbers_[1].possible && !dates_[0] && !dates_[1];
+  return evident_ == TypeId::kString && !booleans_ && !numbers_[0].possible &&
+         !numbers_[1].possible && !dates_[0] && !dates_[1];
 }
 
 Conventions TextEvidence::proven() const {
@@ -345,6 +348,7 @@ Conventions TextEvidence::proven() const {
 TextType TextEvidence::conclude(Conventions conventions) const {
   if (!has_values_ || (has_times_ && beyond_timestamp_)) return {};
   if (booleans_) return {TypeId::kBoolean};
+  if (evident_ != TypeId::kString) return {evident_};
   if (const auto order = choose(dates_[0], dates_[1], order_matters_, conventions.order)) {
     return {.type = has_times_ ? TypeId::kTimestamp : TypeId::kDate, .order = *order};
   }
@@ -360,6 +364,12 @@ TextType TextEvidence::conclude(Conventions conventions) const {
   // (1) and 2- are as likely to be notes or grades, unless they stand among amounts.
   if (numbers.accounting && !(numbers.usual && (numbers.marked || numbers.grouped))) return {};
   return {.type = numbers.type(), .mark = *mark};
+}
+
+Type evident_type(std::string_view text) {
+  if (text.starts_with('\\') && spells_bytes(text)) return TypeId::kBinary;
+  const auto type = text.starts_with("INTERVAL '") ? interval_type_in(text) : std::nullopt;
+  return type && parse_text_form(text, *type) ? *type : TypeId::kString;
 }
 
 bool looks_typed(std::string_view text) {

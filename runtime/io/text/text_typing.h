@@ -24,7 +24,7 @@ struct Conventions {
 
 struct TextType {
   // Nothing if the text is not such a value. Blanks around a value that is no string are ignored,
-  // and blanks alone are NULL.
+  // and blanks alone are NULL. A BINARY value is left as it is spelled.
   std::optional<Scalar> parse(std::string_view text) const;
 
   Type type = TypeId::kString;
@@ -73,16 +73,21 @@ class TextEvidence {
     int fraction_digits = 0;
   };
 
+  void add_evident(Type type);
   size_t count_covered(std::span<const Text> texts) const;
 
   bool has_values_ = false;
   bool booleans_ = true;
-  std::array<Numbers, 2> numbers_;         // By DecimalMark.
+  Type evident_;                    // The `evident_type` of all values, and NULL before the first.
+  std::array<Numbers, 2> numbers_;  // By DecimalMark.
   std::array<bool, 2> dates_{true, true};  // By DateOrder.
   bool order_matters_ = false;
   bool has_times_ = false;
   bool beyond_timestamp_ = false;
 };
+
+// BINARY or an interval, if the text is spelled as only such a value is. Otherwise STRING.
+Type evident_type(std::string_view text);
 
 // Whether a column with only this text would not be one of strings.
 bool looks_typed(std::string_view text);

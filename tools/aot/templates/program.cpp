@@ -33,7 +33,7 @@ Usage: {0} [OPTIONS]
 
   --data [NAME=]PATH     A file as a table, or a folder of tables
   --param NAME=VALUE     The value of the parameter :NAME
-  --format FORMAT        How the result prints: table, csv, tsv, json, jsonl or markdown
+  --format FORMAT        How the result prints: table, csv, tsv, json, jsonl, markdown or line
   -o FILE                Write the result to a file, in the format of its extension
   --threads N            Threads; the default is one for each core
   --memory-limit SIZE    Such as 4GB; the default is 80% of the memory
@@ -77,10 +77,11 @@ std::pair<std::string_view, std::string_view> split_assignment(std::string_view 
 
 OutputFormat format_named(std::string_view name) {
   using enum OutputFormat;
-  for (const OutputFormat format : {kTable, kCsv, kTsv, kJson, kJsonLines, kMarkdown}) {
+  for (const OutputFormat format : {kTable, kCsv, kTsv, kJson, kJsonLines, kMarkdown, kLine}) {
     if (name_of(format) == name) return format;
   }
-  throw Diagnostic(ErrorKind::kSyntax, {}, "'{}' is not table|csv|tsv|json|jsonl|markdown", name);
+  throw Diagnostic(ErrorKind::kSyntax, {}, "'{}' is not table|csv|tsv|json|jsonl|markdown|line",
+                   name);
 }
 
 class QueryProgram {

@@ -28,12 +28,6 @@ template <typename... Values>
 
 void show(std::string_view text) { write_standard_output(printable(text)); }
 
-Words modes() {
-  Words words = words_of(Vocabulary::kPrintFormats);
-  words.emplace_back("line");
-  return words;
-}
-
 // What follows a command's name, which the command takes piece by piece.
 class Operands {
  public:
@@ -195,7 +189,7 @@ void advise(const Context& context, Operands& operands) {
 }
 
 void set_mode(const Context& context, Operands& operands) {
-  const std::string mode = operands.take_choice(modes());
+  const std::string mode = operands.take_choice(words_of(Vocabulary::kPrintFormats));
   Display& display = context.runner.display();
   display.expanded = mode == "line";
   display.format = display.expanded ? "table" : mode;
@@ -341,7 +335,7 @@ Completions complete_command(Connection& connection, std::string_view line, size
   if (head.find_first_not_of(" \t", operands_start) >= start) {
     if (operands.starts_with("PATH")) return complete_path(head, start);
     Words choices;
-    if (operands == "MODE") choices = modes();
+    if (operands == "MODE") choices = words_of(Vocabulary::kPrintFormats);
     if (operands == "[on|off]") choices = {"on", "off"};
     if (operands.starts_with("[STYLE]")) choices = words_of(Vocabulary::kPlanStyles);
     if (operands.starts_with("[STAGE]")) choices = words_of(Vocabulary::kStages);

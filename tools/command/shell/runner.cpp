@@ -5,7 +5,6 @@
 
 #include <chrono>
 
-#include "tools/command/shell/records.h"
 #include "tools/command/shell/tokens.h"
 #include "tools/command/signals.h"
 #include "tools/command/streams.h"
@@ -46,12 +45,8 @@ void Runner::timed(const std::function<void()>& work) {
 }
 
 void Runner::print(const Sql& statement, size_t most_rows) {
-  if (display_.expanded && display_.format == "table") {
-    RecordPrinter records;
-    const auto sink = [&](std::string_view text) { write(records.feed(text)); };
-    return connection_.print(statement, {.format = "tsv"}, sink, parameters_);
-  }
-  const PrintOptions options{.format = display_.format,
+  const bool expands = display_.expanded && display_.format == "table";
+  const PrintOptions options{.format = expands ? "line" : display_.format,
                              .width = display_.width > 0 ? display_.width : terminal_width(),
                              .rows = most_rows,
                              .colour = takes_colour(STDOUT_FILENO)};
