@@ -161,7 +161,11 @@ Node TreeBuilder::build(P::SelectContext* ctx) {
   Node select = make(Kind::kSelect, span(ctx), "", node(Kind::kItems, ctx, ctx->selectItem()));
   select.set(Flag::kDistinct, ctx->DISTINCT() != nullptr);
   add_hints(select, ctx->start);
-  if (auto* tables = ctx->tables()) select.add(node(Kind::kFrom, tables, tables->joinedTable()));
+  if (auto* tables = ctx->tables()) {
+    Node from(Kind::kFrom, span(tables));
+    for (Node& relation : relations(tables)) from.add(std::move(relation));
+    select.add(std::move(from));
+  }
   add(select, ctx->where());
   add(select, ctx->groupBy());
   if (ctx->having) select.add(node(Kind::kHaving, ctx->having, ctx->having));
@@ -242,9 +246,32 @@ Node TreeBuilder::build(P::SortKeyContext* ctx) {
   return key;
 }
 
-Node TreeBuilder::build(P::JoinedTableContext* ctx) {
-  Node tree = build(ctx->table());
-  for (auto* next : ctx->join()) tree = join(std::move(tree), next);
+// In Spark a join takes all that precedes it, across commas. Where that gives the same rows and
+// columns, it takes only what follows the comma, which is the tree that Doris's hints mean.
+std::vector<Node> TreeBuilder::relations(P::TablesContext* ctx) {
+  const auto minds_earlier_relations = [&](P::JoinContext* join) {
+    const std::string type = join_type(join);
+    return type == "full" || type.starts_with("right") || join->NATURAL() || join->names();
+  };
+  std::vector<Node> relations;
+  for (auto* item : ctx->joinedTable()) {
+    const std::vector<P::JoinContext*> joins = item->join();
+    relations.push_back(build(item->table()));
+    if (std::ranges::any_of(joins, minds_earlier_relations)) {
+      Node all = cross_join(std::exchange(relations, {}));
+      relations.push_back(std::move(all));
+    }
+    for (auto* next : joins) relations.back() = join(std::move(relations.back()), next);
+  }
+  return relations;
+}
+
+Node TreeBuilder::cross_join(std::vector<Node> relations) {
+  Node tree = std::move(relations.front());
+  for (Node& next : std::span(relations).subspan(1)) {
+    const Span place = next.span;
+    tree = make(Kind::kJoin, place, "inner", std::move(tree), std::move(next));
+  }
   return tree;
 }
 
@@ -287,11 +314,7 @@ Node TreeBuilder::parenthesized_table(P::TableContext* ctx) {
   if (auto* query = ctx->keywordQuery()) {
     relation = node(Kind::kDerived, ctx, query);
   } else {
-    for (auto* item : ctx->tables()->joinedTable()) {
-      relation = relation.kind == Kind::kEmpty
-                     ? build(item)
-                     : make(Kind::kJoin, span(item), "inner", std::move(relation), build(item));
-    }
+    relation = cross_join(relations(ctx->tables()));
     if (relation.kind == Kind::kDerived && relation.children.size() == 1) {
       relation = make(Kind::kDerived, span(ctx), "",
                       continue_query(std::move(relation.children.front()), ctx->queryTail()));

@@ -57,7 +57,6 @@ class TreeBuilder {
   Node build(P::OrderByContext* ctx);
   Node build(P::SortByContext* ctx);
   Node build(P::SortKeyContext* ctx);
-  Node build(P::JoinedTableContext* ctx);
   Node build(P::TableContext* ctx);
   Node build(P::TableAliasContext* ctx);
   Node build(P::AliasContext* ctx);
@@ -66,6 +65,8 @@ class TreeBuilder {
   Node build(P::NameContext* ctx) { return name(ctx); }
   Node build(P::LabelContext* ctx) { return name(ctx); }
   Node parenthesized_table(P::TableContext* ctx);
+  std::vector<Node> relations(P::TablesContext* ctx);
+  static Node cross_join(std::vector<Node> relations);
   Node join(Node left, P::JoinContext* ctx);
   Node set_operations(Node first, P::QueryTailContext* tail);
   // The Query that starts with `first` and goes on with `tail`.

@@ -188,8 +188,7 @@ constexpr auto kFixedSettings = std::to_array<FixedSetting>({
     {"hive.orderby.position.alias", "true"},
     {"hive.support.quoted.identifiers", "column"},
     {"spark.sql.ansi.enabled", "true"},
-    {"spark.sql.ansi.relationPrecedence", "true"},
-
+    {"spark.sql.ansi.relationPrecedence", "false"},
     {"spark.sql.ansi.enforceReservedKeywords", "false"},
     {"spark.sql.ansi.", ""},
     {"spark.sql.caseSensitive", "false"},
