@@ -86,6 +86,8 @@ class StageCompiler {
                          .seed = {random_bits(), random_bits()}};
     CompiledQuery query = compile_ahead_of_time(planned, last_.query.parameters,
                                                 codegen::Processor::named(kProcessor), workers_);
+    // Spilling changes the order of rows, so a retry must not take its limit from another machine.
+    query.settings.emplace_back("memory_limit", std::to_string(planned.settings.memory_limit));
     for (CompiledQuery::Input& scanned : query.inputs) {
       const Input& input = plan_.input_named(scanned.name);
       if (!input.files) {
