@@ -18,6 +18,7 @@ void add_string_functions(Registry& functions);
 void add_letter_case_functions(Registry& functions);
 void add_search_functions(Registry& functions);
 void add_pattern_functions(Registry& functions);
+void add_formatting_functions(Registry& functions);
 void add_encoding_functions(Registry& functions);
 void add_digest_functions(Registry& functions);
 void add_json_functions(Registry& functions);
@@ -207,6 +208,7 @@ Registry::Registry() {
   add_letter_case_functions(*this);
   add_search_functions(*this);
   add_pattern_functions(*this);
+  add_formatting_functions(*this);
   add_encoding_functions(*this);
   add_digest_functions(*this);
   add_json_functions(*this);

@@ -7,16 +7,12 @@
 #include <array>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/random_bits.h"
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/hex.h"
-#include "runtime/types/decimal.h"
-#include "runtime/types/text_reader.h"
-#include "runtime/types/utf8.h"
 
 namespace sqlc::functions {
 namespace {
@@ -164,148 +160,6 @@ ExprPtr bind_decode(const Invocation& in) {
   return in.operation(ExprKind::kCase, std::move(arms));
 }
 
-// With exactly `places` decimals, and commas between thousands if asked.
-std::string fixed_text(Decimal value, int places, Rounding rounding, bool commas) {
-  const bool negative = value.digits < 0;
-  if (places < value.scale) value = {rescale(value, places, rounding).value_or(0), places};
-  std::string text;
-  append_padded(text, magnitude(value.digits), std::max(value.scale + 1, 1));
-  text.append(places - value.scale, '0');
-  const size_t point = text.size() - places;
-  if (places > 0) text.insert(point, ".");
-  for (size_t at = point; commas && at > 3;) text.insert(at -= 3, ",");
-  return negative ? "-" + text : text;
-}
-
-// The digits that a finite double prints with, or fewer that round alike to `places`, and never to
-// another sign.
-Decimal digits_for(double x, int places) {
-  const std::optional<int64_t> digits = digits_clear_of_tie(x, places);
-  return digits && *digits != 0 ? Decimal{*digits, places} : to_decimal(x);
-}
-
-// As many as Java shows of a double.
-constexpr int32_t kMostPlaces = 340;
-
-std::optional<string_view> format_number(Call& call, const Scalar& x, int32_t places) {
-  if (places < 0) return std::nullopt;
-  places = std::min(places, kMostPlaces);
-  const Type type = call.site->arg_types[0];
-  if (type.is_real() && !std::isfinite(x.real))
-    return std::isnan(x.real) ? "NaN" : x.real < 0 ? "-∞" : "∞";
-  Rounding rounding = Rounding::kHalfEven;
-  const Decimal value =
-      type.is_real() ? digits_for(x.real, places) : Decimal{x.integer, type.scale()};
-  if (type.is_real() && value.scale > places) {
-    // What prints as a tie is seldom one in binary, and there the exact value decides.
-    const double rounded = std::strtod(fmt::format("{:.{}f}", x.real, places).c_str(), nullptr);
-    rounding = rounded > x.real ? Rounding::kCeiling : Rounding::kFloor;
-  }
-  return call.arena->copy(fixed_text(value, places, rounding, /*commas=*/true));
-}
-
-ExprPtr bind_format_number(const Invocation& in) {
-  static constexpr ScalarFunction kFormat = scalar_function<format_number>("format_number");
-  if (in.type(1) == kString) {
-    throw Diagnostic(ErrorKind::kUnsupported, in.span,
-                     "format_number with a pattern is not supported")
-        .advise("give the number of places");
-  }
-  return in.call(kFormat, kString, {in.number(0), in.arg(1, kInt)});
-}
-
-// %[argument$][flags][width][.precision]conversion
-struct Specifier {
-  std::optional<int64_t> argument;
-  bool left = false;
-  bool zeros = false;
-  bool commas = false;
-  bool plus = false;
-  int64_t width = 0;
-  std::optional<int64_t> precision;
-  char conversion = 0;
-
-  explicit Specifier(TextReader& reader) {
-    TextReader ahead = reader;
-    if (const auto number = ahead.number(1, 6); number && ahead.skip('$')) {
-      argument = number;
-      reader = ahead;
-    }
-    const auto flag = [&](char mark, bool& set) { return reader.skip(mark) && (set = true); };
-    while (flag('-', left) || flag('0', zeros) || flag(',', commas) || flag('+', plus)) {
-    }
-    width = reader.number(0, 6).value_or(0);
-    if (reader.skip('.')) precision = reader.number(1, 6);
-    if (!reader.at_end()) conversion = reader.rest().front();
-    reader.skip(conversion);
-  }
-
-  std::optional<std::string> convert(Type type, const Scalar& value) const {
-    std::string text = value.null ? "null" : "";
-    if (conversion == 's' || value.null) {
-      if (!value.null) append_text_form(text, type, value);
-      return std::string(utf8::prefix(text, precision.value_or(INT64_MAX)));
-    }
-    if ((conversion == 'x' || conversion == 'X') && type.is_integer()) {
-      text = in_base(
-          static_cast<uint64_t>(value.integer) & (~uint64_t{0} >> (64 - 8 * type.width())), 16);
-      return conversion == 'x' ? absl::AsciiStrToLower(text) : text;
-    }
-    if (!type.is_number() || conversion != (type.is_integer() ? 'd' : 'f')) return std::nullopt;
-    if (type.is_real() && !std::isfinite(value.real)) {
-      append_text_form(text, type, value);
-      return text;
-    }
-    const int places = type.is_integer() ? 0 : static_cast<int>(precision.value_or(6));
-    text = fixed_text(
-        type.is_real() ? digits_for(value.real, places) : Decimal{value.integer, type.scale()},
-        places, Rounding::kHalfAwayFromZero, commas);
-    return plus && !text.starts_with('-') ? "+" + text : text;
-  }
-
-  std::string padded(std::string text) const {
-    const size_t after_sign = zeros && (text.starts_with('-') || text.starts_with('+')) ? 1 : 0;
-    const int64_t missing = std::max<int64_t>(width - utf8::length(text), 0);
-    return text.insert(left ? text.size() : after_sign, missing, zeros ? '0' : ' ');
-  }
-};
-
-Checked<std::optional<string_view>> format_string(Call& call, Arguments args) {
-  if (args[0].null) return std::nullopt;
-  TextBuilder builder(call);
-  string_view rest = args[0].text.view();
-  int64_t next = 1;
-  for (size_t at = rest.find('%'); at != string_view::npos; at = rest.find('%')) {
-    builder.append(rest.substr(0, at));
-    TextReader reader(rest.substr(at + 1));
-    const Specifier specifier(reader);
-    const string_view written = rest.substr(at, rest.size() - at - reader.rest().size());
-    rest = reader.rest();
-    if (specifier.conversion == '%' || specifier.conversion == 'n') {
-      builder.append(specifier.conversion == '%' ? "%" : "\n");
-      continue;
-    }
-    const int64_t i = specifier.argument ? *specifier.argument : next++;
-    if (i < 1 || i >= std::ssize(args))
-      return fail(call, "{} in the format has no argument", shown(written));
-    const std::optional<std::string> text = specifier.convert(call.site->arg_types[i], args[i]);
-    if (!text)
-      return fail(call, "{} cannot format a value of type {}", shown(written),
-                  call.site->arg_types[i]);
-    builder.append(specifier.padded(*text));
-  }
-  builder.append(rest);
-  return builder.finish();
-}
-
-ExprPtr bind_format_string(const Invocation& in) {
-  static constexpr ScalarFunction kFormat =
-      scalar_function<format_string>("format_string", Nulls::kPassIn);
-  std::vector<ExprPtr> args = in.args;
-  args[0] = in.arg(0, kString);
-  return in.call(kFormat, kString, std::move(args));
-}
-
 string_view uuid(Call& call) {
   auto bytes = std::bit_cast<std::array<uint8_t, 16>>(std::array{random_bits(), random_bits()});
   // Its version and variant.
@@ -324,13 +178,7 @@ string_view uuid(Call& call) {
 }  // namespace
 
 void add_encoding_functions(Registry& functions) {
-  functions.section("Formatting and encodings");
-  functions.add({"format_number"}, "x, places",
-                "With commas between thousands, rounded half to even.", bind_format_number);
-  functions.add(
-      {"format_string", "printf"}, "format[, x, ...]",
-      "Formats with `%s`, `%d`, `%f` and `%x`, their widths and precisions, and the flags `-0,+`.",
-      bind_format_string);
+  functions.section("Encodings");
   functions.add<digits_of<4>, hex_of_bytes, hex_of_text>({"hex"}, "x",
                                                          "A number or bytes in hexadecimal.");
   functions.add<unhex>({"unhex"}, "text", "The bytes that hexadecimal digits spell, or NULL.");
