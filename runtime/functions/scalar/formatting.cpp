@@ -35,6 +35,10 @@ Decimal digits_for(double x, int places) {
   return digits && *digits != 0 ? Decimal{*digits, places} : to_decimal(x);
 }
 
+bool is_negative_zero(Type type, const Scalar& x) {
+  return type.is_real() && x.real == 0 && std::signbit(x.real);
+}
+
 // As many as Java shows of a double.
 constexpr int32_t kMostPlaces = 340;
 
@@ -52,7 +56,9 @@ std::optional<string_view> format_number(Call& call, const Scalar& x, int32_t pl
     const double rounded = std::strtod(fmt::format("{:.{}f}", x.real, places).c_str(), nullptr);
     rounding = rounded > x.real ? Rounding::kCeiling : Rounding::kFloor;
   }
-  return call.arena->copy(fixed_text(value, places, rounding, /*commas=*/true));
+  std::string text = fixed_text(value, places, rounding, /*commas=*/true);
+  if (is_negative_zero(type, x)) text.insert(0, "-");
+  return call.arena->copy(text);
 }
 
 ExprPtr bind_format_number(const Invocation& in) {
@@ -147,8 +153,8 @@ class Specifier {
     const Decimal number =
         type.is_real() ? digits_for(value.real, places) : Decimal{value.integer, type.scale()};
     std::string text = fixed_text(number, places, Rounding::kHalfAwayFromZero, commas_);
-    const bool is_negative_zero = type.is_real() && value.real == 0 && std::signbit(value.real);
-    if (number.digits >= 0) text.insert(0, is_negative_zero ? "-" : positive);
+
+    if (number.digits >= 0) text.insert(0, is_negative_zero(type, value) ? "-" : positive);
     return padded(std::move(text), zeros_);
   }
 

@@ -43,6 +43,8 @@ class Translator {
         in_class();
       } else if (skip("(")) {
         open_group();
+      } else if (rest_.starts_with("{,")) {
+        refuse("a repeat without its least count");
       } else if (skip(")")) {
         out_ += ')';
         if (flags_.size() > 1) flags_.pop_back();
@@ -104,12 +106,22 @@ class Translator {
     }
   }
 
-  // Or an escape that stands for one.
-  void add_character(string_view character, bool is_ascii) {
-    const bool keeps_case = !is_ascii && class_depth_ == 0 && flags_.back().folds_only_ascii();
-    add_atom(keeps_case ? fmt::format("(?-i:{})", character) : std::string(character));
+  // RE2 would take the Kelvin sign for a k, and a long s for an s.
+  void add_character(string_view spelling, uint32_t point) {
+    const char small = point < 0x80 ? absl::ascii_tolower(static_cast<char>(point)) : '\0';
+    if (class_depth_ > 0 || !flags_.back().folds_only_ascii()) {
+      add_atom(spelling);
+    } else if (small == 'k' || small == 's') {
+      // Without the count, RE2 would make a caseless letter of the class again.
+      add_atom(fmt::format("(?-i:[{}{}]{{1}})", small, absl::ascii_toupper(small)));
+    } else {
+      add_atom(point < 0x80 ? std::string(spelling) : fmt::format("(?-i:{})", spelling));
+    }
   }
-  void add_character(string_view character) { add_character(character, utf8::is_ascii(character)); }
+  // Any first byte past ASCII will do for its code point.
+  void add_character(string_view character) {
+    add_character(character, static_cast<uint8_t>(character.front()));
+  }
 
   // Makes a class heed case, and gives it the other case of its ASCII letters.
   static std::string folding_only_ascii(const std::string& whole) {
@@ -133,8 +145,12 @@ class Translator {
 
   void add_class(string_view members, bool negated) {
     if (class_depth_ > 0 && negated) refuse("a negated class within a class");
-    add_atom(class_depth_ > 0 ? std::string(members)
-                              : fmt::format("[{}{}]", negated ? "^" : "", members));
+    if (class_depth_ > 0) return add_atom(members);
+    add_whole_class(fmt::format("[{}{}]", negated ? "^" : "", members));
+  }
+
+  void add_whole_class(const std::string& whole) {
+    add_atom(flags_.back().folds_only_ascii() ? folding_only_ascii(whole) : whole);
   }
 
   void add_posix_class(string_view name, bool negated) {
@@ -157,7 +173,7 @@ class Translator {
       if (--class_depth_ > 0) return;
       const std::string whole = out_.substr(class_start_) + ']';
       out_.resize(class_start_);
-      add_atom(flags_.back().folds_only_ascii() ? folding_only_ascii(whole) : whole);
+      add_whole_class(whole);
     } else if (rest_.starts_with("&&")) {
       refuse("an intersection of classes");
     } else if (rest_.starts_with("-]") || rest_.starts_with("-[")) {
@@ -171,7 +187,11 @@ class Translator {
   void open_group() {
     out_ += '(';
     flags_.push_back(flags_.back());
-    if (!rest_.starts_with('?') || rest_.starts_with("?<") || rest_.starts_with("?P<")) return;
+    if (!rest_.starts_with('?')) return;
+    if (rest_.starts_with("?<") || rest_.starts_with("?P<")) {
+      out_ += fmt::format("{}>", take_until(">"));
+      return;
+    }
     out_ += utf8::take(rest_);
     for (bool on = true; !rest_.empty() && (absl::ascii_isalpha(rest_[0]) || rest_[0] == '-');) {
       if (rest_[0] == 'U') refuse("the flag U");
@@ -243,6 +263,8 @@ class Translator {
     switch (absl::ascii_tolower(letter)) {
       case 's':
         return add_posix_class("space", negated);
+      case 'w':
+        return add_posix_class("word", negated);
       case 'h':
         return add_class(kHorizontalSpace, negated);
       case 'v':
@@ -254,7 +276,7 @@ class Translator {
     }
     if (letter == '0' || letter == 'u' || letter == 'x') {
       const uint32_t point = take_code_point(letter);
-      return add_character(fmt::format("\\x{{{:x}}}", point), point < 0x80);
+      return add_character(fmt::format("\\x{{{:x}}}", point), point);
     }
     if (letter == 'Q') return add_quoted();
     if (letter == 'Z') return add_text_end();
