@@ -252,9 +252,8 @@ bool gains_from_stage(const physical::Aggregate& aggregate, const Node& input,
   const auto* project = input.as<physical::Project>();
   const auto is_called_key = [&](const logical::Assignment& assignment) {
     return std::ranges::contains(aggregate.keys, assignment.column) &&
-           any_node(*assignment.value, [](const Expr& part) {
-             return part.kind == ExprKind::kCall && !has_formula(part);
-           });
+           any_node(*assignment.value,
+                    [](const Expr& part) { return part.kind == ExprKind::kCall; });
   };
   return project != nullptr && expected_rows(input) >= kLeastRows &&
          settings.allows(Optimization::kPrefetch) &&

@@ -198,6 +198,9 @@ std::optional<Attempt> convert(Pipeline& b, const SqlVal& value, Type to) {
   using calendar::kMicrosPerDay;
   using calendar::kMicrosPerSecond;
   const Type from = value.type();
+  if (from.is_text() && to.is_text())
+    return Attempt{SqlVal::of_text(to, value.text(b), b.constant(false), value.transient()),
+                   b.constant(false)};
   if (to.is_real()) return cast_to_real(b, value, to);
   if (from.is_integer() && to == kBoolean)
     return Attempt{SqlVal::of_boolean(value.integer() != 0, b.constant(false)), b.constant(false)};

@@ -1,5 +1,6 @@
 #include <absl/time/clock.h>
 
+#include <charconv>
 #include <cmath>
 
 #include "runtime/expression/body.h"
@@ -110,15 +111,30 @@ std::string_view to_text(Call& call, const Scalar& value) {
   return builder.finish();
 }
 
-Checked<Scalar> from_text(Call& call, std::string_view text) {
-  if (const auto value = parse_text_form(text, call.site->result_type)) return *value;
+std::string_view integer_to_text(Call& call, int64_t value) {
+  constexpr size_t kLongest = std::string_view("-9223372036854775808").size();
+  char* const text = call.arena->allocate_text(kLongest);
+  return {text, std::to_chars(text, text + kLongest, value).ptr};
+}
+
+// T holds the result. Copying a whole Scalar that was just stored in parts stalls the processor.
+template <typename T>
+Checked<T> from_text(Call& call, std::string_view text) {
+  if (const auto value = parse_text_form(text, call.site->result_type)) {
+    return std::same_as<T, double> ? static_cast<T>(value->real) : static_cast<T>(value->integer);
+  }
   if (call.site->result_type == TypeId::kTimestamp) {
     // As in Spark, a row takes the day on which it is cast.
     if (const auto time = parse_time_of_day(text, absl::ToUnixMicros(absl::Now())))
-      return Scalar::of_integer(*time);
+      return static_cast<T>(*time);
   }
   return fail(call, "cannot cast {} to {}; try_cast gives NULL for such values", shown(text),
               call.site->result_type);
+}
+
+ScalarBody from_text_body(Type to) {
+  if (to.is_real()) return kBody<from_text<double>>;
+  return to.width() <= 8 ? kBody<from_text<int64_t>> : kBody<from_text<Int128>>;
 }
 
 }  // namespace
@@ -127,8 +143,8 @@ ScalarBody cast_body(Type from, Type to) {
   if (from == to || from == TypeId::kNull || (from.is_text() && to.is_text()))
     return kBody<unchanged>;
   if (to == TypeId::kNull) return nullptr;
-  if (to == TypeId::kString) return kBody<to_text>;
-  if (from == TypeId::kString) return kBody<from_text>;
+  if (to == TypeId::kString) return from.is_integer() ? kBody<integer_to_text> : kBody<to_text>;
+  if (from == TypeId::kString) return from_text_body(to);
   if (from == TypeId::kDate && to == TypeId::kTimestamp) return kBody<date_to_timestamp>;
   if (from == TypeId::kTimestamp && to == TypeId::kDate) return kBody<timestamp_to_date>;
   if (from.is_interval() || to.is_interval()) return interval_cast_body(from, to);

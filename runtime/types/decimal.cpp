@@ -68,14 +68,7 @@ int count_digits(Int128 value) {
 }
 
 std::optional<Int128> shift_wide(Int128 digits, int places, Rounding rounding) {
-  constexpr int kWordDigits = 19;
-  if (places >= 0 || places < -kWordDigits) return shift(digits, places, rounding);
-  // The processor divides two words by one.
-  const UInt128 size = magnitude(digits);
-  const auto unit = static_cast<uint64_t>(kPowersOfTen[-places]);
-  const UInt128 quotient = size / unit;
-  return static_cast<Int128>(
-      rounded<UInt128>(quotient, size - quotient * unit, unit, digits < 0, rounding));
+  return shift(digits, places, rounding);
 }
 
 std::optional<Int128> add(Decimal a, Decimal b, int scale) {
@@ -83,13 +76,11 @@ std::optional<Int128> add(Decimal a, Decimal b, int scale) {
   return shift(digits_at(a, common) + digits_at(b, common), scale - common);
 }
 
-std::optional<Int128> multiply(Decimal a, Decimal b, int scale) {
-  if (fits(TypeId::kBigInt, a.digits) && fits(TypeId::kBigInt, b.digits))
-    return rescale({a.digits * b.digits, a.scale + b.scale}, scale);
+std::optional<Int128> multiply_wide(Decimal a, Decimal b, int scale) {
   return shift(static_cast<Int256>(a.digits) * b.digits, scale - a.scale - b.scale);
 }
 
-std::optional<Int128> divide(Decimal a, Decimal b, int scale, Rounding rounding) {
+std::optional<Int128> divide_wide(Decimal a, Decimal b, int scale, Rounding rounding) {
   const int places = scale + b.scale - a.scale;
   if (places < 0) {
     return narrow(divide_rounding(a.digits, b.digits * kWidePowers[-places], rounding));

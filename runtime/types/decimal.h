@@ -88,10 +88,31 @@ std::optional<Int128> shift_wide(Int128 digits, int places, Rounding rounding);
 // The digits of the exact result, rounded to `scale`, or nothing if there would be more than 38.
 // Scales are from 0 to 38, and no divisor is zero.
 std::optional<Int128> add(Decimal a, Decimal b, int scale);
-std::optional<Int128> multiply(Decimal a, Decimal b, int scale);
-std::optional<Int128> divide(Decimal a, Decimal b, int scale,
-                             Rounding rounding = Rounding::kHalfAwayFromZero);
 std::optional<Int128> remainder(Decimal a, Decimal b, int scale);
+std::optional<Int128> multiply_wide(Decimal a, Decimal b, int scale);
+std::optional<Int128> divide_wide(Decimal a, Decimal b, int scale, Rounding rounding);
+
+// These are the same, and quick while 128 bits hold each step.
+[[gnu::always_inline]] inline std::optional<Int128> divide(
+    Decimal a, Decimal b, int scale, Rounding rounding = Rounding::kHalfAwayFromZero) {
+  const int places = scale + b.scale - a.scale;
+  if (places < 0 || places > kMaxDecimalDigits ||
+      magnitude(a.digits) >= kPowersOfTen[kMaxDecimalDigits - places])
+    return divide_wide(a, b, scale, rounding);
+  const UInt128 dividend = magnitude(a.digits) * kPowersOfTen[places];
+  const UInt128 divisor = magnitude(b.digits);
+  const UInt128 quotient = dividend / divisor;
+  return static_cast<Int128>(rounded(quotient, dividend - quotient * divisor, divisor,
+                                     (a.digits < 0) != (b.digits < 0), rounding));
+}
+
+[[gnu::always_inline]] inline std::optional<Int128> multiply(Decimal a, Decimal b, int scale) {
+  const int lost_digits = a.scale + b.scale - scale;
+  if (!fits(TypeId::kBigInt, a.digits) || !fits(TypeId::kBigInt, b.digits) || lost_digits <= 0 ||
+      lost_digits > kMaxDecimalDigits)
+    return multiply_wide(a, b, scale);
+  return divide({a.digits * b.digits, 0}, {kPowersOfTen[lost_digits], 0}, 0);
+}
 
 // The nearest double.
 double to_double(Decimal value);

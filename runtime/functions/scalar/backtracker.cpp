@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/io/text/valid_utf8.h"
+#include "runtime/functions/scalar/text_kernels.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc::functions {
@@ -84,9 +84,8 @@ Backtracker::Backtracker(std::unique_ptr<Code> code, bool ignores_case)
 Backtracker::~Backtracker() = default;
 
 bool Backtracker::takes(string_view text) const {
-  if (text.size() > kLongestText) return false;
-  text.remove_prefix(utf8::ascii_bytes(text));
-  return text.empty() || (!ignores_case_ && is_utf8(text));
+  return text.size() <= kLongestText &&
+         (ignores_case_ ? utf8::is_ascii(text) : is_well_formed(text));
 }
 
 // Some patterns stay within the limits and yet take far longer than RE2, such as .*a.*b where it

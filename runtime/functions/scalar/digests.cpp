@@ -120,7 +120,7 @@ int64_t crc32(Binary message) {
   return ~crc;
 }
 
-uint64_t xxhash64(string_view bytes, uint64_t seed) {
+[[gnu::flatten, gnu::always_inline]] inline uint64_t xxhash64(string_view bytes, uint64_t seed) {
   return XXH64(bytes.data(), bytes.size(), seed);
 }
 
@@ -131,6 +131,7 @@ Seed hash_value(Type type, const Scalar& value, Seed seed) {
     return Hash(string_view(reinterpret_cast<const char*>(&word), sizeof word).substr(skipped),
                 seed);
   };
+  if (type == TypeId::kBigInt) return of_word(static_cast<int64_t>(value.integer));
   if (type.is_text()) return Hash(value.text.view(), seed);
   if (type.is_real()) {
     const double real = std::isnan(value.real) ? NAN : value.real + 0.0;

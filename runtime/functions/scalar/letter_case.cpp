@@ -119,12 +119,12 @@ template <Case Wanted>
 // `result` has the text's size. False if that will not do, or a character depends on others.
 template <Case Wanted>
 bool change_case_in_one_size(string_view text, std::span<char> result) {
+  // The result is the last thing in its arena, whose blocks are padded.
+  static_assert(Buffer::kPadding >= 64);
+  if (flip_ascii_case(text, Wanted == Case::kUpper ? 'a' : 'A', result.data())) return true;
   constexpr size_t kStep = 64;
-  // From the end, so that a character which crosses a step has been copied whole.
-  for (size_t end = text.size(), begin = 0; end > 0; end = begin) {
-    begin = (end - 1) / kStep * kStep;
-    uint64_t others = flip_ascii_case(text.substr(begin, end - begin),
-                                      Wanted == Case::kUpper ? 'a' : 'A', &result[begin]);
+  for (size_t begin = 0; begin < text.size(); begin += kStep) {
+    uint64_t others = other_letters(text.substr(begin, kStep));
     for (; others != 0; others &= others - 1) {
       if (!change_other_in_place<Wanted>(text, begin + std::countr_zero(others), result))
         return false;
@@ -136,9 +136,10 @@ bool change_case_in_one_size(string_view text, std::span<char> result) {
 template <>
 bool change_case_in_one_size<Case::kTitle>(string_view text, std::span<char> result) {
   if (!change_case_in_one_size<Case::kLower>(text, result)) return false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const bool starts_word = at == 0 || text[at - 1] == ' ';
-    result[at] = starts_word ? absl::ascii_toupper(text[at]) : result[at];
+  if (!text.empty()) result[0] = absl::ascii_toupper(result[0]);
+  for (size_t at = 1; at < text.size(); ++at) {
+    const bool is_small = static_cast<uint8_t>(result[at] - 'a') < 26;
+    result[at] = static_cast<char>(result[at] ^ (is_small & (text[at - 1] == ' ') ? 'a' - 'A' : 0));
   }
   for (size_t at = 0; (at += utf8::ascii_bytes(text.substr(at))) < text.size();) {
     if (at == 0 || text[at - 1] == ' ') {

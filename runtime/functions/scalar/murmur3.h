@@ -8,14 +8,16 @@
 namespace sqlc::functions {
 
 // Spark's MurmurHash3, which unlike the original mixes each last byte as a word of its own.
-inline uint32_t murmur3(std::string_view bytes, uint32_t hash) {
-  for (size_t at = 0; at < bytes.size();) {
-    auto word = static_cast<uint32_t>(static_cast<int8_t>(bytes[at]));
-    const bool whole = at + sizeof word <= bytes.size();
-    if (whole) std::memcpy(&word, &bytes[at], sizeof word);
-    at += whole ? sizeof word : 1;
+[[gnu::always_inline]] inline uint32_t murmur3(std::string_view bytes, uint32_t hash) {
+  const auto mix = [&](uint32_t word) {
     hash = std::rotl(hash ^ std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U, 13) * 5 + 0xE6546B64U;
+  };
+  size_t at = 0;
+  for (uint32_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
+    std::memcpy(&word, &bytes[at], sizeof word);
+    mix(word);
   }
+  for (; at < bytes.size(); ++at) mix(static_cast<int8_t>(bytes[at]));
   hash ^= bytes.size();
   hash = (hash ^ hash >> 16U) * 0x85EBCA6BU;
   hash = (hash ^ hash >> 13U) * 0xC2B2AE35U;

@@ -4,6 +4,7 @@
 
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/code_points.h"
+#include "runtime/functions/scalar/text_kernels.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc::functions {
@@ -11,19 +12,23 @@ namespace {
 
 using std::string_view;
 
-int32_t char_length(string_view text) { return static_cast<int32_t>(utf8::length(text)); }
+int32_t char_length(string_view text) { return static_cast<int32_t>(count_characters(text)); }
 int32_t octet_length(string_view text) { return static_cast<int32_t>(text.size()); }
 int32_t binary_length(Binary binary) { return octet_length(binary.bytes); }
 int32_t bit_length(string_view text) { return static_cast<int32_t>(8 * text.size()); }
 
-string_view substring(string_view text, int32_t start, int32_t length) {
-  if (start >= 0) {
-    utf8::take(text, start - 1);
-    return utf8::prefix(text, length);
-  }
+string_view substring_from_end(string_view text, int32_t start, int32_t length) {
   // Positions before the first character use up some of the length.
   const string_view tail = utf8::suffix(text, -int64_t{start});
   return utf8::prefix(tail, int64_t{length} + start + utf8::length(tail));
+}
+
+[[gnu::always_inline]] inline string_view substring(string_view text, int32_t start,
+                                                    int32_t length) {
+  if (start < 0) return substring_from_end(text, start, length);
+  utf8::take(text, start - 1);
+  // No character has fewer bytes than one.
+  return length >= std::ssize(text) ? text : utf8::prefix(text, length);
 }
 
 Binary binary_substring(Binary binary, int32_t start, int32_t length) {

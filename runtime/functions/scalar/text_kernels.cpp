@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "runtime/base/vector_targets.h"
+#include "runtime/types/utf8.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -24,6 +25,14 @@ HWY_INLINE auto load(std::string_view text, size_t at) {
   return hn::LoadN(kBytes, reinterpret_cast<const uint8_t*>(text.data() + at), text.size() - at);
 }
 
+HWY_INLINE auto within(hn::Vec<decltype(kBytes)> bytes, uint8_t first, uint8_t last) {
+  return hn::Le(hn::Sub(bytes, hn::Set(kBytes, first)), hn::Set(kBytes, last - first));
+}
+
+HWY_INLINE uint64_t bits_within(hn::Vec<decltype(kBytes)> bytes, uint8_t first, uint8_t last) {
+  return hn::BitsFromMask(kBytes, within(bytes, first, last));
+}
+
 bool occurs(std::string_view text, std::string_view piece, const char* ignored) {
   const size_t last = piece.size() - 1;
   for (size_t at = 0; at + last < text.size(); at += kLanes) {
@@ -43,22 +52,62 @@ bool occurs(std::string_view text, std::string_view piece, const char* ignored) 
   return false;
 }
 
-uint64_t flip_case(std::string_view text, char first_letter, char* out) {
-  uint64_t others = 0;
+int64_t characters(std::string_view text) {
+  // Only AVX-512 loads a part of a vector quickly.
+  if constexpr (kLanes < 64) return utf8::length(text);
+  auto count = std::ssize(text);
+  for (size_t at = 0; at < text.size(); at += kLanes)
+    count -= std::popcount(bits_within(load(text, at), 0x80, 0xBF));
+  return count;
+}
+
+bool well_formed(std::string_view text) {
+  // A step sees the whole of each character that starts within it.
+  constexpr size_t kStep = kLanes - 4;
+  constexpr uint64_t kInStep = (uint64_t{1} << kStep) - 1;
+  uint64_t faults = 0;
+  uint64_t carried = 0;
+  for (size_t at = 0; at < text.size(); at += kStep) {
+    const auto bytes = load(text, at);
+    if (bits_within(bytes, 0x80, 0xFF) == 0) continue;
+    const auto starts = [&](uint8_t first, uint8_t last)
+                            HWY_ATTR { return bits_within(bytes, first, last) & kInStep; };
+    const uint64_t continues = bits_within(bytes, 0x80, 0xBF);
+    const uint64_t wanted =
+        carried | starts(0xC0, 0xFF) << 1U | starts(0xE0, 0xFF) << 2U | starts(0xF0, 0xFF) << 3U;
+    carried = wanted >> kStep;
+    faults |= (wanted & ~continues) | (continues & ~wanted & kInStep);
+    // Encodings that are too long, surrogates, and what is beyond Unicode.
+    const uint64_t below_90 = bits_within(bytes, 0x80, 0x8F) >> 1U;
+    const uint64_t below_a0 = bits_within(bytes, 0x80, 0x9F) >> 1U;
+    faults |= starts(0xC0, 0xC1) | (starts(0xE0, 0xE0) & below_a0) |
+              (starts(0xF0, 0xF0) & below_90) | (starts(0xED, 0xED) & ~below_a0) |
+              (starts(0xF4, 0xF4) & ~below_90) | starts(0xF5, 0xFF);
+  }
+  return faults == 0;
+}
+
+bool flip_case(std::string_view text, char first_letter, char* out) {
+  auto all = hn::Zero(kBytes);
   for (size_t at = 0; at < text.size(); at += kLanes) {
     const auto bytes = load(text, at);
-    const auto within = [&](uint8_t first, uint8_t last) HWY_ATTR {
-      return hn::Le(hn::Sub(bytes, hn::Set(kBytes, first)), hn::Set(kBytes, last - first));
-    };
-    const auto flips =
-        hn::IfThenElseZero(within(first_letter, first_letter + 25), hn::Set(kBytes, 'a' - 'A'));
-    hn::StoreN(hn::Xor(bytes, flips), kBytes, reinterpret_cast<uint8_t*>(out + at),
-               text.size() - at);
-    // Chinese, Japanese and Korean fill these blocks.
-    const auto caseless = hn::Or(within(0xE3, 0xE9), within(0xEB, 0xEE));
-    others |= hn::BitsFromMask(kBytes, hn::AndNot(caseless, within(0xC2, 0xF4))) << at;
+    const auto flips = hn::IfThenElseZero(within(bytes, first_letter, first_letter + 25),
+                                          hn::Set(kBytes, 'a' - 'A'));
+    hn::StoreU(hn::Xor(bytes, flips), kBytes, reinterpret_cast<uint8_t*>(out + at));
+    all = hn::Or(all, bytes);
   }
-  return others;
+  return bits_within(all, 0x80, 0xFF) == 0;
+}
+
+uint64_t letters(std::string_view text) {
+  uint64_t found = 0;
+  for (size_t at = 0; at < text.size(); at += kLanes) {
+    const auto bytes = load(text, at);
+    // Chinese, Japanese and Korean fill these blocks.
+    const uint64_t caseless = bits_within(bytes, 0xE3, 0xE9) | bits_within(bytes, 0xEB, 0xEE);
+    found |= (bits_within(bytes, 0xC2, 0xF4) & ~caseless) << at;
+  }
+  return found;
 }
 
 }  // namespace
@@ -69,13 +118,22 @@ HWY_AFTER_NAMESPACE();
 namespace sqlc::functions {
 
 HWY_EXPORT(occurs);
+HWY_EXPORT(characters);
+HWY_EXPORT(well_formed);
 HWY_EXPORT(flip_case);
+HWY_EXPORT(letters);
 
 bool occurs_ignoring_bits(std::string_view text, std::string_view piece, const char* ignored) {
   return HWY_DYNAMIC_DISPATCH(occurs)(text, piece, ignored);
 }
 
-uint64_t flip_ascii_case(std::string_view text, char first_letter, char* out) {
+int64_t count_characters(std::string_view text) { return HWY_DYNAMIC_DISPATCH(characters)(text); }
+
+bool is_well_formed(std::string_view text) { return HWY_DYNAMIC_DISPATCH(well_formed)(text); }
+
+uint64_t other_letters(std::string_view text) { return HWY_DYNAMIC_DISPATCH(letters)(text); }
+
+bool flip_ascii_case(std::string_view text, char first_letter, char* out) {
   return HWY_DYNAMIC_DISPATCH(flip_case)(text, first_letter, out);
 }
 

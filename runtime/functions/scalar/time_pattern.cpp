@@ -80,6 +80,11 @@ int64_t number_for(const Field& field, const Civil& date, int64_t micros) {
 }
 
 char* write_number(char* out, const Field& field, int64_t number) {
+  if (field.count == 2 && number >= 0 && number < 100) {
+    *out++ = static_cast<char>('0' + number / 10);
+    *out++ = static_cast<char>('0' + number % 10);
+    return out;
+  }
   if (number < 0) *out++ = '-';
   auto digits = static_cast<uint32_t>(std::abs(number));
   int count = field.count;
@@ -144,14 +149,16 @@ struct Reading {
       return any;
     }
     const bool fixed = field.count > 1 && field.letter != 'D';
-    const auto available = static_cast<int>(
-        std::ranges::find_if_not(reader.rest().substr(0, 32), absl::ascii_isdigit) -
-        reader.rest().begin());
+    const auto available = [&] {
+      return static_cast<int>(
+          std::ranges::find_if_not(reader.rest().substr(0, 32), absl::ascii_isdigit) -
+          reader.rest().begin());
+    };
     const std::optional<int64_t> value =
-        reader.number(field.count, fixed ? field.count : std::min(available - reserved, 9));
+        reader.number(field.count, fixed ? field.count : std::min(available() - reserved, 9));
     const auto store = [&](int64_t& target, int64_t least, int64_t greatest,
                            int64_t cycle = INT64_MAX) {
-      target = value.value_or(0) % cycle;
+      target = value == cycle ? 0 : value.value_or(0);
       return value >= least && value <= greatest;
     };
     switch (field.letter) {
@@ -191,7 +198,8 @@ struct Reading {
   bool read_text(const Field& field) {
     switch (field.letter) {
       case 0:
-        return reader.skip(field.text);
+        return (field.text.size() == 1 && reader.skip(field.text.front())) ||
+               reader.skip(field.text);
       case 'M':
       case 'L':
         month = read_name(kMonthNames, field).value_or(-1) + 1;
