@@ -27,7 +27,8 @@ std::unexpected<Failed> overflow(Call& call, ExprKind kind, const Scalar& a, con
               operator_symbol(kind), Shown{types[1], b}, call.site->result_type);
 }
 
-std::optional<Int128> decimal_result(ExprKind kind, Decimal a, Decimal b, int scale) {
+[[gnu::always_inline]] inline std::optional<Int128> decimal_result(ExprKind kind, Decimal a,
+                                                                   Decimal b, int scale) {
   switch (kind) {
     case kAdd:
       return add(a, b, scale);

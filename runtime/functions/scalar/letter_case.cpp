@@ -138,8 +138,9 @@ bool change_case_in_one_size<Case::kTitle>(string_view text, std::span<char> res
   if (!change_case_in_one_size<Case::kLower>(text, result)) return false;
   if (!text.empty()) result[0] = absl::ascii_toupper(result[0]);
   for (size_t at = 1; at < text.size(); ++at) {
+    const bool follows_space = text[at - 1] == ' ';
     const bool is_small = static_cast<uint8_t>(result[at] - 'a') < 26;
-    result[at] = static_cast<char>(result[at] ^ (is_small & (text[at - 1] == ' ') ? 'a' - 'A' : 0));
+    result[at] = static_cast<char>(result[at] ^ (is_small && follows_space ? 'a' - 'A' : 0));
   }
   for (size_t at = 0; (at += utf8::ascii_bytes(text.substr(at))) < text.size();) {
     if (at == 0 || text[at - 1] == ' ') {
