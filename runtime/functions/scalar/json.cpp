@@ -7,8 +7,10 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/registry.h"
+#include "runtime/functions/scalar/code_points.h"
 #include "runtime/types/json_text.h"
 #include "runtime/types/text_reader.h"
+#include "runtime/types/utf8.h"
 
 namespace sqlc::functions {
 namespace {
@@ -27,12 +29,42 @@ string_view unquoted(Call& call, string_view token) {
   return json::unescape(text, allocate_text(call, text.size()).data());
 }
 
+// Spark escapes a character of two UTF-16 units, except in the matches of a [*].
+enum class Pairs : bool { kKept, kEscaped };
+
+void append_string(TextBuilder& builder, string_view text, Pairs pairs) {
+  constexpr string_view kEscaped = "\"\\\b\f\n\r\t";
+  constexpr string_view kLetters = "\"\\bfnrt";
+  builder.append("\"");
+  while (!text.empty()) {
+    const string_view character = utf8::take(text);
+    const int32_t point = code_point(character);
+    if (const size_t known = kEscaped.find(character); known != kNowhere) {
+      builder.append(std::string{'\\', kLetters[known]});
+    } else if (point > 0xFFFF && pairs == Pairs::kEscaped) {
+      builder.append(fmt::format("\\u{:X}\\u{:X}", 0xD7C0 + point / 0x400, 0xDC00 + point % 0x400));
+    } else if (point >= 0 && point < ' ') {
+      builder.append(fmt::format("\\u{:04X}", point));
+    } else {
+      builder.append(character);
+    }
+  }
+  builder.append("\"");
+}
+
+bool needs_respelling(string_view token) {
+  const auto is_odd = [](uint8_t byte) { return byte == '\\' || byte < ' ' || byte >= 0xF0; };
+  return is_string(token) && (token.starts_with('\'') || std::ranges::any_of(token, is_odd));
+}
+
 // Without spaces, and with fractions as doubles print.
-void append_compact(TextBuilder& builder, string_view json) {
+void append_compact(Call& call, TextBuilder& builder, string_view json, Pairs pairs) {
   for (string_view token = take_token(json); !token.empty(); token = take_token(json)) {
     const bool fraction = is_number(token) && token.find_first_of(".eE") != kNowhere;
     if (const auto real = fraction ? parse_text_form(token, TypeId::kDouble) : std::nullopt) {
       append_text_form(builder.text(), TypeId::kDouble, *real);
+    } else if (needs_respelling(token)) {
+      append_string(builder, unquoted(call, token), pairs);
     } else {
       builder.append(token);
     }
@@ -127,7 +159,7 @@ std::optional<string_view> all_matches(Call& call, string_view array, std::span<
   for_each_element(array, [&](string_view element) {
     if (const std::optional<string_view> match = descend(call, element, steps)) {
       builder.append(count++ == 0 ? "[" : ",");
-      append_compact(builder, *match);
+      append_compact(call, builder, *match, Pairs::kKept);
     }
     return false;
   });
@@ -147,7 +179,7 @@ std::optional<string_view> get_json_object(Call& call, string_view json, string_
   if (is_string(*value)) return unquoted(call, *value);
   if (std::ranges::all_of(*value, absl::ascii_isdigit)) return value;
   TextBuilder builder(call);
-  append_compact(builder, *value);
+  append_compact(call, builder, *value, Pairs::kEscaped);
   return builder.finish();
 }
 

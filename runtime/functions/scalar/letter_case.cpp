@@ -25,6 +25,22 @@ bool is_cased(string_view character) {
   return point > 0 && (utf8proc_islower(point) != 0 || utf8proc_isupper(point) != 0);
 }
 
+// Marks and the punctuation within words, which Unicode passes over to find a final sigma.
+bool is_case_ignorable(string_view character) {
+  constexpr std::array kCategories = {UTF8PROC_CATEGORY_MN, UTF8PROC_CATEGORY_ME,
+                                      UTF8PROC_CATEGORY_CF, UTF8PROC_CATEGORY_LM,
+                                      UTF8PROC_CATEGORY_SK};
+  const int32_t point = code_point(character);
+  return point > 0 && (std::ranges::contains(kCategories, utf8proc_category(point)) ||
+                       std::u32string_view(U"'.:·‘’").contains(static_cast<char32_t>(point)));
+}
+
+bool continues_word(string_view rest) {
+  string_view next = utf8::take(rest);
+  while (is_case_ignorable(next)) next = utf8::take(rest);
+  return is_cased(next);
+}
+
 using Letters = absl::InlinedVector<int32_t, 3>;
 
 // The letters of one that has no capital of its own, such as ß or the ligature ﬁ. Else empty.
@@ -157,10 +173,11 @@ string_view change_case(Call& call, string_view text) {
   const std::span<char> result = allocate_text(call, text.size());
   if (change_case_in_one_size<Wanted>(text, result)) return string_view(result);
   TextBuilder builder(call);
+  bool follows_letter = false;
   for (string_view previous = " "; !text.empty();) {
     const string_view character = utf8::take(text);
-    const bool ends_word =
-        character == "Σ" && is_cased(previous) && !is_cased(utf8::prefix(text, 1));
+    const bool ends_word = character == "Σ" && follows_letter && !continues_word(text);
+    if (!is_case_ignorable(character)) follows_letter = is_cased(character);
     const bool inside_word = Wanted == Case::kTitle && previous != " ";
     append_in_case(builder, inside_word ? Case::kLower : Wanted, character, ends_word);
     previous = character;
