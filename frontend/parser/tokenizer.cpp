@@ -16,6 +16,7 @@
 #include "frontend/syntax/limits.h"
 #include "frontend/syntax/time_unit.h"
 #include "frontend/syntax/variable.h"
+#include "runtime/types/valid_utf8.h"
 
 namespace sqlc::parser {
 namespace {
@@ -31,20 +32,13 @@ Span span_of(const Source& source, size_t begin, size_t end) {
 }
 
 void check_encoding(const Source& source) {
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(source.text.data());
-  const auto size = std::ssize(source.text);
-  for (utf8proc_ssize_t at = 0; at < size;) {
-    utf8proc_int32_t code_point = 0;
-    const auto length = bytes[at] < 0x80 ? 1 : utf8proc_iterate(bytes + at, size - at, &code_point);
-    if (length < 0) {
-      // The excerpt must itself be valid text, so it ends before the byte.
-      const Source valid{source.name, source.text.substr(0, at), source.first_line,
-                         source.first_column};
-      throw Diagnostic(ErrorKind::kSyntax, span_of(valid, at, at),
-                       "byte {:#04x} is not valid UTF-8", bytes[at]);
-    }
-    at += length;
-  }
+  const size_t at = valid_utf8_bytes(source.text);
+  if (at == source.text.size()) return;
+  // The excerpt must itself be valid text, so it ends before the byte.
+  const Source valid{source.name, source.text.substr(0, at), source.first_line,
+                     source.first_column};
+  throw Diagnostic(ErrorKind::kSyntax, span_of(valid, at, at), "byte {:#04x} is not valid UTF-8",
+                   static_cast<uint8_t>(source.text[at]));
 }
 
 // Gives the lexer bytes, so its offsets are those of spans. It caches transitions only for ASCII,

@@ -1,7 +1,6 @@
 #include "runtime/interchange/arrow_batch.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -18,6 +17,7 @@
 #include "runtime/interchange/released.h"
 #include "runtime/storage/arrays.h"
 #include "runtime/types/utf8.h"
+#include "runtime/types/valid_utf8.h"
 
 namespace sqlc {
 namespace {
@@ -65,13 +65,7 @@ void copy_text(char* to, const char* from, size_t size) {
 bool is_utf8(std::span<const int32_t> offsets, const char* bytes) {
   const int32_t size = offsets.back();
   if (utf8::is_ascii({bytes, bytes + size})) return true;
-  const auto* units = reinterpret_cast<const utf8proc_uint8_t*>(bytes);
-  for (utf8proc_ssize_t at = 0; at < size;) {
-    utf8proc_int32_t code_point = 0;
-    const auto length = units[at] < 0x80 ? 1 : utf8proc_iterate(units + at, size - at, &code_point);
-    if (length < 0) return false;
-    at += length;
-  }
+  if (!sqlc::is_utf8({bytes, bytes + size})) return false;
   return std::ranges::all_of(
       offsets, [&](int32_t at) { return at == size || utf8::starts_character(bytes[at]); });
 }

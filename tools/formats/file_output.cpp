@@ -5,10 +5,10 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/io/arrow_module.h"
-#include "runtime/io/text/valid_utf8.h"
 #include "runtime/storage/arrays.h"
 #include "runtime/types/text_form.h"
 #include "runtime/types/utf8.h"
+#include "runtime/types/valid_utf8.h"
 #include "tools/formats/csv_file_writer.h"
 #include "tools/formats/escapes.h"
 #include "tools/formats/line_writer.h"

@@ -53,7 +53,7 @@ std::optional<string_view> format_number(Call& call, const Scalar& x, int32_t pl
       type.is_real() ? digits_for(x.real, places) : Decimal{x.integer, type.scale()};
   if (type.is_real() && value.scale > places) {
     // What prints as a tie is seldom one in binary, and there the exact value decides.
-    const double rounded = std::strtod(fmt::format("{:.{}f}", x.real, places).c_str(), nullptr);
+    const double rounded = parse_text_form(fmt::format("{:.{}f}", x.real, places), kDouble)->real;
     rounding = rounded > x.real ? Rounding::kCeiling : Rounding::kFloor;
   }
   std::string text = fixed_text(value, places, rounding, /*commas=*/true);

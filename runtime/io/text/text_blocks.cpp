@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "runtime/io/text/csv_quoting.h"
-#include "runtime/io/text/valid_utf8.h"
 #include "runtime/types/utf8.h"
+#include "runtime/types/valid_utf8.h"
 
 namespace sqlc {
 namespace {

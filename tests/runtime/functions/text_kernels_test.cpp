@@ -5,8 +5,8 @@
 #include <array>
 #include <string>
 
-#include "runtime/io/text/valid_utf8.h"
 #include "runtime/types/utf8.h"
+#include "runtime/types/valid_utf8.h"
 #include "tests/seeded.h"
 
 namespace sqlc::functions {

@@ -1,24 +1,15 @@
-#include "runtime/io/text/valid_utf8.h"
+#include "runtime/types/valid_utf8.h"
 
 #include <utf8proc.h>
 
-#include <bit>
-
-#include "runtime/io/text/padded_text.h"
 #include "runtime/types/utf8.h"
 
 namespace sqlc {
 namespace {
 
 size_t skip_ascii(std::string_view text, size_t at) {
-  constexpr size_t kStretch = 4 * padded::kStep;
-  for (; at + kStretch <= text.size(); at += kStretch) {
-    uint64_t others = 0;
-    for (size_t step = 0; step < kStretch; step += padded::kStep) {
-      others |= padded::non_ascii(&text[at + step]) << step;
-    }
-    if (others != 0) return at + std::countr_zero(others);
-  }
+  constexpr size_t kStretch = 64;  // A fixed size is tested in vectors.
+  while (at + kStretch <= text.size() && utf8::is_ascii({&text[at], kStretch})) at += kStretch;
   return at + utf8::ascii_bytes(text.substr(at));
 }
 
