@@ -59,7 +59,10 @@ Regex::Program::Program(string_view java, Subject subject)
   }
 }
 
-Regex::Regex(string_view java) : java_(java), prefix_(literal_prefix(java)) {
+Regex::Regex(string_view java)
+    : java_(java),
+      prefix_(literal_prefix(java)),
+      opening_(java.starts_with('^') ? literal_prefix(java.substr(1)) : "") {
   programs_.front().emplace(java, Subject::kPlain);
   groups_.resize(plain().regex.NumberOfCapturingGroups() + 1);
 }
@@ -71,11 +74,13 @@ std::optional<int> Regex::group_named(string_view name) const {
 }
 
 bool Regex::occurs_in(string_view text) {
+  if (!text.starts_with(opening_)) return false;
   start(text);
   return subject_ < Subject::kMarked ? match_plain(0) : match_marked(1);
 }
 
 bool Regex::find(string_view text, int last_group) {
+  if (!text.starts_with(opening_)) return false;
   start(text);
   return find_next(last_group);
 }

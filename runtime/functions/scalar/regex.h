@@ -53,6 +53,7 @@ class Regex {
 
   std::string java_;
   std::string prefix_;                              // Every match begins with it.
+  std::string opening_;                             // Every text with a match begins with it.
   std::array<std::optional<Program>, 4> programs_;  // By Subject, from its first use on.
   std::unique_ptr<Backtracker> backtracker_;        // For plain texts, once there have been enough.
   uint64_t searches_ = 0;
