@@ -182,6 +182,7 @@ struct ArgumentTerm {
   template <typename T>
   explicit operator std::vector<T>() const {
     std::vector<T> all;
+    all.reserve(site.arg_types.size());
     for (int64_t i = 0; i < std::ssize(site.arg_types); ++i)
       all.push_back(ArgumentTerm{formula, site, i}.operator T());
     return all;

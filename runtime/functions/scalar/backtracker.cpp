@@ -46,7 +46,7 @@ bool is_matched_alike(string_view pattern) {
     if (*begin != ')') continue;
     if (open_groups.empty()) return false;
     const bool is_loop = !rest.empty() && string_view("*+{").contains(rest.front());
-    if (is_loop && may_match_nothing({open_groups.back(), rest.data()})) return false;
+    if (is_loop && may_match_nothing({open_groups.back(), rest.begin()})) return false;
     open_groups.pop_back();
   }
   return true;
