@@ -121,7 +121,10 @@ class Specifier {
     while (flag('-', left_) || flag('0', zeros_) || flag(',', commas_) || flag('+', plus_)) {
     }
     if (!reader.rest().starts_with('0')) width_ = reader.number(0, 6).value_or(0);
-    if (reader.skip('.') && !(precision_ = reader.number(1, 6))) return;
+    if (reader.skip('.')) {
+      precision_ = reader.number(1, 6);
+      if (!precision_) return;
+    }
     if (!reader.at_end()) conversion = reader.rest().front();
     reader.skip(conversion);
   }
