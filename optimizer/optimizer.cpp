@@ -7,8 +7,11 @@
 #include "optimizer/joins/join_order.h"
 #include "optimizer/logical_stages.h"
 #include "optimizer/physical/planner.h"
+#include "optimizer/rewrites/constant_lists.h"
 #include "optimizer/rewrites/correlated_in.h"
+#include "optimizer/rewrites/match_summaries.h"
 #include "optimizer/rewrites/or_joins.h"
+#include "optimizer/rewrites/pruning.h"
 #include "optimizer/rewrites/rewrites.h"
 #include "runtime/base/diagnostic.h"
 
@@ -24,6 +27,20 @@ void require_all_used(const HintLog& log) {
   }
 }
 
+// The rewrites that need the estimates of the join search.
+void avoid_pairs(logical::Query& query, const Settings& settings) {
+  const size_t columns = query.columns.size();
+  if (settings.allows(Optimization::kRangeJoin)) summarize_matches(query);
+  if (settings.allows(Optimization::kPredicateInference)) {
+    key_or_joins(query);
+    key_correlated_in(query);
+    join_constant_lists(query);
+  }
+  // An input that they share or copy has all its columns so far.
+  if (query.columns.size() != columns && settings.allows(Optimization::kColumnPruning))
+    rewrites::prune_columns(query);
+}
+
 }  // namespace
 
 HintLog optimize_logically(logical::Query& query, Settings& settings) {
@@ -33,10 +50,7 @@ HintLog optimize_logically(logical::Query& query, Settings& settings) {
   rewrite(query, settings);
   order_joins(query, directives, settings);
   hints::drop_block_markers(query.root, directives);
-  if (settings.allows(Optimization::kPredicateInference)) {
-    key_or_joins(query, settings);
-    key_correlated_in(query);
-  }
+  avoid_pairs(query, settings);
   HintLog log = directives.verdicts.log();
   if (was_strict || settings.strict_hints) require_all_used(log);
   return log;

@@ -2,6 +2,8 @@
 
 #include "codegen/operators/join_table.h"
 #include "codegen/values/expressions.h"
+#include "optimizer/analysis/columns.h"
+#include "runtime/expression/evaluator.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -18,14 +20,22 @@ struct BuildSummary {
 // Emits what one join does with one probe row.
 class Prober {
  public:
-  Prober(Pipeline& b, const physical::Join& join, const JoinTable& table, const Row& probe,
-         Val<uint64_t> word)
-      : b_(b), join_(join), table_(table), probe_(probe), word_(word) {}
+  Prober(Pipeline& b, const physical::Join& join, const Node& node, const JoinTable& table,
+         const Row& probe, Val<uint64_t> word)
+      : b_(b), join_(join), table_(table), probe_(probe), word_(word) {
+    const logical::ColumnSet columns(node.inputs[0]->outputs.begin(),
+                                     node.inputs[0]->outputs.end());
+    for (const ExprPtr& condition : join.residual) {
+      const bool is_invariant = !join.unique_build && logical::reads_only(*condition, columns) &&
+                                !can_fail(*condition) && is_deterministic(*condition);
+      (is_invariant ? on_probe_row_ : on_pair_).push_back(condition);
+    }
+  }
 
   // Visits the joined row of each match. The visitor may jump to `done`.
   void for_each_match(absl::FunctionRef<void(const Row&, Index, Label done)> visit) const {
     b_.block("probed", [&](Label done) {
-      const auto [first, last] = table_.find(b_, probe_, word_, done);
+      const auto [first, last] = find(done);
       const auto try_candidate = [&](Index candidate) {
         b_.block("next_candidate", [&](Label next) {
           visit(match(candidate, next, join_.unique_build ? done : next), candidate, done);
@@ -34,7 +44,7 @@ class Prober {
       };
       if (table_.has_one_candidate()) return try_candidate(first);
       poll();
-      if (!join_.upper_bound) return b_.for_range("candidate", first, last, try_candidate);
+      if (!table_.skips_misses()) return b_.for_range("candidate", first, last, try_candidate);
       const Var<uint64_t> next(b_, first, "candidate");
       b_.loop("candidates", [&](Label end) { try_candidate(take_candidate(next, last, end)); });
     });
@@ -83,7 +93,7 @@ class Prober {
     const Var<uint64_t> next(b_, 0, "candidate");
     const Var<uint64_t> end(b_, 0, "end_candidate");
     b_.block("found", [&](Label none) {
-      const auto [first, last] = table_.find(b_, probe_, word_, none);
+      const auto [first, last] = find(none);
       next.set(first);
       end.set(last);
     });
@@ -115,6 +125,11 @@ class Prober {
   }
 
  private:
+  JoinTable::Candidates find(Label none) const {
+    require_all(b_, on_probe_row_, probe_, none);
+    return table_.find(b_, probe_, word_, none);
+  }
+
   Index take_candidate(const Var<uint64_t>& next, Index end, Label none) const {
     const Index candidate = table_.skip_misses(b_, probe_, {next.get(), end});
     b_.jump_if(candidate == end, none);
@@ -125,7 +140,7 @@ class Prober {
   Row match(Index candidate, Label other_key, Label rejected) const {
     table_.check_key(b_, probe_, word_, candidate, other_key);
     Row joined = probe_.with(table_.row(b_, probe_, candidate));
-    require_all(b_, join_.residual, joined, rejected);
+    require_all(b_, on_pair_, joined, rejected);
     return joined;
   }
 
@@ -139,6 +154,8 @@ class Prober {
   const JoinTable& table_;
   const Row& probe_;
   Val<uint64_t> word_;
+  std::vector<ExprPtr> on_probe_row_;  // The residual conditions that need no build row.
+  std::vector<ExprPtr> on_pair_;
 };
 
 // Writes only once, so that workers do not keep taking the cache line from one another.
@@ -146,8 +163,11 @@ void set_flag(Pipeline& b, Val<bool*> flag, Val<bool> condition) {
   b.if_then(condition & !flag.load(Access::kShared), [&] { flag.store(true, Access::kShared); });
 }
 
+}  // namespace
+
 class JoinTranslator {
  public:
+  // It adds the steps that build the table.
   JoinTranslator(const physical::Join& join, const Node& node, Query& query)
       : join_(join), node_(node) {
     if (join.table == physical::JoinTable::kBitmap ||
@@ -162,14 +182,13 @@ class JoinTranslator {
     }
     if (join.null_aware && !join.mark_test)
       summary_ = query.add_state(ScratchSpec{.bytes = sizeof(BuildSummary), .shared = true});
+    table_->build([&](Pipeline& b, const Row& row) { summarize(b, row); });
   }
 
   void produce(Consumer consume) {
-    table_->build([&](Pipeline& b, const Row& row) { summarize(b, row); });
-
     table_->produce_probe([&](Pipeline& b, const Row& row, Val<uint64_t> word) {
       say_probe(b);
-      probe(b, row, Prober(b, join_, *table_, row, word), consume);
+      probe(b, row, Prober(b, join_, node_, *table_, row, word), consume);
     });
 
     if (!marks_build_rows(join_.type)) return;
@@ -288,10 +307,16 @@ class JoinTranslator {
   std::optional<StateId> summary_;
 };
 
-}  // namespace
+void build_ahead(const physical::Join& join, const Node& node, Query& query) {
+  const uint32_t consumer = std::exchange(query.producing, node.id);
+  auto translator = std::make_shared<JoinTranslator>(join, node, query);
+  query.built_joins[&node] = std::move(translator);
+  query.producing = consumer;
+}
 
 void produce(const physical::Join& join, const Node& node, Query& query, Consumer consume) {
-  JoinTranslator(join, node, query).produce(consume);
+  if (!query.built_joins.contains(&node)) build_ahead(join, node, query);
+  query.built_joins.extract(&node).mapped()->produce(consume);
 }
 
 }  // namespace sqlc::codegen

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "codegen/rows/keys.h"
+#include "codegen/values/comparison.h"
 #include "runtime/execution/support.h"
 
 namespace sqlc::codegen {
@@ -16,6 +17,15 @@ Val<uint64_t> ordered_word(Pipeline& b, const SqlVal& value) {
   if (!value.type().is_text()) return value.integer<uint64_t>() ^ (uint64_t{1} << 63U);
   const TextVal text = value.text(b);
   return b.call(SQLC_RUNTIME_FN(sqlc_text_prefix), text.data, text.size);
+}
+
+// Compares two such words, and asks about the whole texts if that does not decide.
+Val<bool> is_below(Pipeline& b, Val<uint64_t> word, Val<uint64_t> limit, bool is_text,
+                   absl::FunctionRef<Val<bool>()> by_text) {
+  if (!is_text) return word < limit;
+  const Var<bool> below(b, word < limit, "below");
+  b.if_then(word == limit, [&] { below.set(by_text()); });
+  return below.get();
 }
 
 // The first index that fails a test, which all before it pass.
@@ -35,9 +45,21 @@ Index partition_point(Pipeline& b, JoinTable::Candidates rows,
 
 }  // namespace
 
-JoinBounds::JoinBounds(const physical::Join& join, RowLayout& layout, Locate locate)
-    : join_(join), locate_(std::move(locate)) {
+JoinBounds::JoinBounds(const physical::Join& join, const Node& build, RowLayout& layout,
+                       Locate locate)
+    : join_(join),
+      locate_(std::move(locate)),
+      lower_{(join.lower_bound ? join.lower_bound : join.upper_bound).value()},
+      upper_{join.upper_bound.value_or(lower_.bound)} {
   layout.add_bytes(sizeof(RangeHead) - sizeof(RangeHead::word));
+  const auto is_text = [&](const End& end) {
+    return build.facts.at(end.bound.build).type.is_text();
+  };
+  if (!is_text(lower_) && !is_text(upper_)) return;
+  for (End* end : {&lower_, &upper_}) {
+    const StoredValue text = layout.add({.type = TypeId::kString, .nullable = false});
+    if (is_text(*end)) end->text = text;
+  }
 }
 
 Val<bool> JoinBounds::can_match(Pipeline& b, const Row& row,
@@ -49,16 +71,18 @@ Val<bool> JoinBounds::can_match(Pipeline& b, const Row& row,
   return !null;
 }
 
-// With one bound, both ends are that one.
 void JoinBounds::store(Pipeline& b, Address stored, const Row& build) const {
-  const auto word = [&](const auto& bound, const auto& other) {
-    return ordered_word(b, build.get(b, (bound ? bound : other).value().build));
+  const auto word = [&](const End& end) {
+    const SqlVal value = build.get(b, end.bound.build);
+    if (end.text) end.text->store(b, stored, value);
+    return ordered_word(b, value);
   };
   const auto range = stored.as<RangeHead*>();
-  range[&RangeHead::inverted_lower].store(word(join_.lower_bound, join_.upper_bound) ^
-                                          ~uint64_t{0});
-  range[&RangeHead::upper].store(word(join_.upper_bound, join_.lower_bound));
+  range[&RangeHead::inverted_lower].store(word(lower_) ^ ~uint64_t{0});
+  range[&RangeHead::upper].store(word(upper_));
   range[&RangeHead::skip].store(1);
+  range[&RangeHead::lower_is_text].store(lower_.text.has_value());
+  range[&RangeHead::upper_is_text].store(upper_.text.has_value());
 }
 
 JoinTable::Candidates JoinBounds::narrow(Pipeline& b, const Row& probe, Val<uint64_t> word,
@@ -72,7 +96,12 @@ JoinTable::Candidates JoinBounds::narrow(Pipeline& b, const Row& probe, Val<uint
                           : b.constant<uint64_t>(0);
     const auto word_of = [&](Index row) { return head(b, row)[&RangeHead::word].load(); };
     first.set(partition_point(b, bucket, [&](Index row) {
-      const Val<bool> too_high = head(b, row)[&RangeHead::inverted_lower].load() < inverted;
+      const Val<bool> too_high =
+          is_below(b, head(b, row)[&RangeHead::inverted_lower].load(), inverted,
+                   join_.lower_bound && lower_.text, [&] {
+                     return is_less(b, probe.get(b, lower_.bound.probe),
+                                    lower_.text.value().load(locate_(b, row)));
+                   });
       if (join_.keys.empty()) return too_high;
       return (word_of(row) < word) | ((word_of(row) == word) & too_high);
     }));
@@ -92,8 +121,13 @@ Index JoinBounds::skip_misses(Pipeline& b, const Row& probe, JoinTable::Candidat
   b.loop("skip_misses", [&](Label found) {
     b.jump_if(row.get() >= rest.last, found);
     const Val<RangeHead*> range = head(b, row.get());
-    b.jump_if(range[&RangeHead::upper].load() >= least, found);
-    row.set(row.get() + range[&RangeHead::skip].load());
+    const Val<bool> too_low =
+        is_below(b, range[&RangeHead::upper].load(), least, upper_.text.has_value(), [&] {
+          return is_less(b, upper_.text.value().load(locate_(b, row.get())),
+                         probe.get(b, upper_.bound.probe));
+        });
+    b.jump_if(!too_low, found);
+    row.set(row.get() + range[&RangeHead::skip].load().as<uint64_t>());
   });
   return select(row.get() < rest.last, row.get(), rest.last);
 }

@@ -14,7 +14,7 @@ class JoinBounds {
   using Locate = std::function<Address(Pipeline&, Index)>;
 
   // It takes the rest of the RangeHead, whose word the layout has.
-  JoinBounds(const physical::Join& join, RowLayout& layout, Locate locate);
+  JoinBounds(const physical::Join& join, const Node& build, RowLayout& layout, Locate locate);
 
   Val<bool> can_match(Pipeline& b, const Row& row, ColumnId physical::JoinKey::* side) const;
   void store(Pipeline& b, Address stored, const Row& build) const;
@@ -28,8 +28,16 @@ class JoinBounds {
  private:
   Val<RangeHead*> head(Pipeline& b, Index row) const { return locate_(b, row).as<RangeHead*>(); }
 
+  // One end of the build rows' ranges. With one bound, both ends are that one.
+  struct End {
+    physical::JoinKey bound;
+    std::optional<StoredValue> text;
+  };
+
   const physical::Join& join_;
   Locate locate_;
+  End lower_;
+  End upper_;
 };
 
 }  // namespace sqlc::codegen

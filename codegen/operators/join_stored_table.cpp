@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "codegen/operators/exchange.h"
 #include "codegen/operators/join_bounds.h"
@@ -6,6 +7,7 @@
 #include "codegen/rows/keys.h"
 #include "codegen/rows/stage.h"
 #include "codegen/values/comparison.h"
+#include "frontend/logical/join_types.h"
 #include "runtime/execution/states/join_table.h"
 
 namespace sqlc::codegen {
@@ -104,7 +106,8 @@ class StoredTable final : public StoredJoinTable {
     const bool bounded = join.lower_bound || join.upper_bound;
     if (keyed || bounded) word_slot_ = layout_.add<uint64_t>();
     if (bounded) {
-      bounds_.emplace(join, layout_, [this](Pipeline& b, Index row) { return address(b, row); });
+      bounds_.emplace(join, build_, layout_,
+                      [this](Pipeline& b, Index row) { return address(b, row); });
     }
     keeps_unmatchable_ = (marks_build_rows(join.type) && join.type != JoinType::kRightSemi) ||
                          (join.null_aware && join.mark_test);
@@ -116,6 +119,8 @@ class StoredTable final : public StoredJoinTable {
     }
     columns_ = StoredColumns(layout_, build_, stored);
     if (marks_build_rows(join.type)) mark_ = layout_.add<bool>();
+    if (!logical::returns_left(join.type) && !join.residual.empty() && !join.unique_build)
+      marked_after_ = layout_.add<uint16_t>();
 
     const bool partitionable = keyed && !feeds_ordered_aggregation(*node.inputs[0]);
     partitioned_ =
@@ -157,10 +162,11 @@ class StoredTable final : public StoredJoinTable {
         const Val<uint64_t> partition = (!matchable & keeps_unmatchable_).as<uint64_t>();
         const Address stored = append_row(b, b.view<RowWriter>(state_), partition, layout_.bytes());
         if (word_slot_) word_slot_->in(stored).store(word_.of(b, row, &physical::JoinKey::build));
-        if (bounds_) bounds_->store(b, stored, row);
         if (partitioned_) keep_text_in(b, partition_of(word_slot_.value().in(stored).load()));
+        if (bounds_) bounds_->store(b, stored, row);
         columns_.store(b, stored, row);
         if (mark_) mark_->in(stored).store(false);
+        if (marked_after_) marked_after_->in(stored).store(0);
       });
     });
     query_.add_step(FinishState{state_}, node_, indexing());
@@ -204,7 +210,10 @@ class StoredTable final : public StoredJoinTable {
 
   bool has_one_candidate() const override { return false; }
 
+  bool skips_misses() const override { return join_.upper_bound || marked_after_; }
+
   Index skip_misses(Pipeline& b, const Row& probe, Candidates rest) const override {
+    if (marked_after_) rest.first = skip_marked(b, rest, *marked_after_);
     return bounds_ ? bounds_->skip_misses(b, probe, rest) : rest.first;
   }
 
@@ -251,6 +260,30 @@ class StoredTable final : public StoredJoinTable {
   Val<bool> can_match(Pipeline& b, const Row& row, ColumnId physical::JoinKey::* side) const {
     const Val<bool> by_keys = word_.can_match(b, row, side);
     return bounds_ ? by_keys & bounds_->can_match(b, row, side) : by_keys;
+  }
+
+  // Steps over runs of marked rows, and joins those that touch. Any length that a worker writes
+  // stays true, since no mark is taken back.
+  Index skip_marked(Pipeline& b, Candidates rest, Slot<uint16_t> marked_after) const {
+    const auto is_marked = [&](Index row) { return mark(b, row).load(Access::kShared); };
+    const auto end_of_run = [&](Index row) {
+      return row + marked_after.in(address(b, row)).load(Access::kShared).as<uint64_t>() + 1;
+    };
+    const Var<uint64_t> row(b, rest.first, "unmarked");
+    b.loop("skip_marked", [&](Label found) {
+      const Index first = row.get();
+      b.jump_if(first >= rest.last, found);
+      b.jump_if(!is_marked(first), found);
+      row.set(end_of_run(first));
+      b.jump_if(row.get() >= rest.last, found);
+      b.jump_if(!is_marked(row.get()), found);
+      row.set(end_of_run(row.get()));
+      const Index length = row.get() - first - 1;
+      b.if_then(length <= std::numeric_limits<uint16_t>::max(), [&] {
+        marked_after.in(address(b, first)).store(length.as<uint16_t>(), Access::kShared);
+      });
+    });
+    return select(row.get() < rest.last, row.get(), rest.last);
   }
 
   // The table's rows are in the order of their hashes, so a partition reads one stretch of them.
@@ -390,6 +423,8 @@ class StoredTable final : public StoredJoinTable {
   std::optional<StoredValue> key_in_word_;
   StoredColumns columns_;
   std::optional<Slot<bool>> mark_;
+  // Where a row needs only one match: so many rows after a marked one are marked too.
+  std::optional<Slot<uint16_t>> marked_after_;
   bool keeps_unmatchable_;
   bool partitioned_;
   bool may_rank_;

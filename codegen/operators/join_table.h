@@ -33,6 +33,7 @@ class JoinTable {
   // The build rows that may have the probe row's key. If there are none it may jump to `none`.
   virtual Candidates find(Pipeline& b, const Row& probe, Val<uint64_t> word, Label none) const = 0;
   virtual bool has_one_candidate() const = 0;
+  virtual bool skips_misses() const { return false; }
   // The first of the remaining candidates that is worth trying, or else their end.
   virtual Index skip_misses(Pipeline& /*b*/, const Row& /*probe*/, Candidates rest) const {
     return rest.first;

@@ -21,6 +21,8 @@ void produce_absorbing(physical::ExchangeKind kind, const Node& node, Query& que
 void produce_gathered(const Node& node, Query& query, Consumer consume);
 // Counts rows of the node for the profile, if there is one.
 void count_rows(Pipeline& b, const Node& node, Val<uint64_t>::Operand rows);
+// Adds the steps that build the join's table, which its `produce` then leaves out.
+void build_ahead(const physical::Join& join, const Node& node, Query& query);
 // The rest of the bytes that an exchange sends follow from its rows and their types.
 void count_text_bytes(Pipeline& b, uint32_t exchange_node, const Row& row);
 // Makes the plan's rows the query's result.

@@ -15,6 +15,7 @@
 
 namespace sqlc::codegen {
 
+class JoinTranslator;
 class Pipeline;
 
 struct GeneratorOptions {
@@ -82,6 +83,8 @@ class Query {
   absl::flat_hash_map<uint32_t, std::function<void(Pipeline&)>> mask_consumers;
   // By a scan's node, the filter above it that it applies itself.
   absl::flat_hash_map<uint32_t, const physical::Node*> scan_filters;
+  // The joins whose tables have been built ahead of their turn.
+  absl::flat_hash_map<const physical::Node*, std::shared_ptr<JoinTranslator>> built_joins;
 
  private:
   FunctionId add_function(Pipeline& pipeline, double expected_rows, Emit emit);

@@ -90,6 +90,8 @@ struct Join {
   // What a hint asks for. The join search sets it only where that is possible.
   std::optional<JoinMethod> method;
   Span span;
+  double estimated_pairs = 0;  // Of rows with equal keys. Set by the join search.
+  bool built_once = false;     // In a recursion, whose rounds all have the same right input.
 };
 
 struct AggregateCall {

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "optimizer/rewrites/editing.h"
+
 namespace sqlc::joins {
 namespace {
 
 using logical::NodePtr;
-
-NodePtr with_rows(NodePtr node, double rows) {
-  node->estimated_rows = rows;
-  return node;
-}
+using rewrites::with_rows;
 
 class Assembler {
  public:
@@ -20,15 +18,15 @@ class Assembler {
   NodePtr assemble(const JoinTree& tree) {
     if (tree.left == nullptr) return std::move(graph_.leaves[tree.driver].node);
     NodePtr left = assemble(*tree.left);
-    if (tree.right == nullptr) return with_rows(make_node(*aggregate_, std::move(left)), tree.rows);
+    if (tree.right == nullptr) return with_rows(tree.rows, make_node(*aggregate_, std::move(left)));
     NodePtr right = assemble(*tree.right);
 
     logical::Filter filter;
     logical::Join join = make_join(tree, filter);
     NodePtr node =
-        with_rows(make_node(std::move(join), std::move(left), std::move(right)), tree.joined_rows);
+        with_rows(tree.joined_rows, make_node(std::move(join), std::move(left), std::move(right)));
     if (filter.conjuncts.empty()) return node;
-    return with_rows(make_node(std::move(filter), std::move(node)), tree.rows);
+    return with_rows(tree.rows, make_node(std::move(filter), std::move(node)));
   }
 
  private:
@@ -51,6 +49,7 @@ class Assembler {
       add_implied_keys(link, join);
     }
     join.type = link.type;
+    join.estimated_pairs = tree.pairs;
     join.method = steering_.settle(*tree.left, *tree.right, link);
 
     for (const size_t index : link.conjuncts) {

@@ -240,6 +240,7 @@ void CostModel::join(const JoinTree& left, const JoinTree& right, const Link& li
   tree.left = &left;
   tree.right = &right;
   tree.driver = left.driver;
+  tree.pairs = estimate.pairs;
   tree.joined_rows = estimate.joined_rows;
   tree.rows = estimate.eventual_rows;
   tree.fixed_cost = left.fixed_cost + right.fixed_cost;

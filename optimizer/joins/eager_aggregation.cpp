@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/logical/join_types.h"
+#include "optimizer/rewrites/partial_aggregates.h"
 #include "runtime/expression/evaluator.h"
 
 namespace sqlc::joins {
@@ -16,17 +17,12 @@ constexpr double kLeastCost = 1e5;  // Cheaper plans are not worth more searches
 constexpr double kClearSaving = 0.9;
 constexpr double kLeastShrinking = 2;
 constexpr size_t kMostCandidates = 4;
-// A partial sum of a group that finds no partner must not overflow, so it has digits to spare.
-constexpr int kSpareDigits = 6;
 
 bool can_split(const AggregateCall& call, const rewrites::Failures& failures) {
-  const AggregateKind kind = call.function->kind;
   // The arguments will be computed for rows that a join would have dropped.
   const auto harmless = [&](const ExprPtr& expr) { return failures.is_harmless(expr); };
-  return kind != AggregateKind::kCalled && kind != AggregateKind::kAnyValue &&
-         std::ranges::all_of(call.args, harmless) && (!call.filter || harmless(call.filter)) &&
-         (kind != AggregateKind::kSum ||
-          call.args[0]->type.precision() + kSpareDigits <= kMaxDecimalDigits);
+  return rewrites::has_partial_form(call) && std::ranges::all_of(call.args, harmless) &&
+         (!call.filter || harmless(call.filter));
 }
 
 // Whether a row of NULLs adds nothing to it or, for count(*), one.
@@ -233,30 +229,9 @@ std::optional<EagerAggregation> find_eager_aggregation(const Node& node, const J
 
 logical::Aggregate split_aggregation(Node& node, const EagerAggregation& eager,
                                      logical::ColumnTable& columns) {
-  auto& late = *node.as<logical::Aggregate>();
-  logical::Aggregate early{.keys = eager.keys, .span = late.span};
-  logical::Map results;
-  for (AggregateCall& call : late.calls) {
-    const AggregateKind kind = call.function->kind;
-    const Type type = columns[call.result].type;
-    const bool widens = kind == AggregateKind::kSum && call.args[0]->type.id() == TypeId::kBigInt;
-    AggregateCall& partial = early.calls.emplace_back(call);
-    partial.result = columns.add({.type = widens ? Type::decimal(kMaxDecimalDigits, 0) : type});
-
-    ExprPtr value = columns.reference(partial.result);
-    if (kind == AggregateKind::kCount) {
-      call.function = &builtin_aggregate(AggregateKind::kSum);
-      const ExprPtr if_padded = make_literal(Value::integer(type, call.args.empty() ? 1 : 0));
-      if (eager.padded) value = make_expr(ExprKind::kCoalesce, type, {value, if_padded});
-    }
-    call.args = {value};
-    call.filter = nullptr;
-    results.assignments.push_back(
-        {call.result,
-         value->type == type ? value : make_expr(ExprKind::kCast, type, {value}, call.span)});
-  }
-  if (eager.complete) node.op = std::move(results);
-  return early;
+  const Span span = node.as<logical::Aggregate>()->span;
+  return {eager.keys, rewrites::split_off_calls(node, {eager.padded, eager.complete}, columns),
+          span};
 }
 
 }  // namespace sqlc::joins

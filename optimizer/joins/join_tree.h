@@ -47,6 +47,7 @@ struct JoinTree {
   const JoinTree* right = nullptr;
   size_t driver = 0;  // The leftmost leaf.
 
+  double pairs = 0;        // Of rows with equal keys.
   double joined_rows = 0;  // Before any filter on the join's output.
   double rows = 0;
 

@@ -8,6 +8,7 @@
 #include "optimizer/facts/ranges.h"
 #include "optimizer/rewrites/editing.h"
 #include "runtime/expression/evaluator.h"
+#include "runtime/functions/prefixes.h"
 #include "runtime/functions/typing.h"
 #include "runtime/types/calendar.h"
 
@@ -35,6 +36,30 @@ std::optional<Inequality> as_inequality(const Expr& condition) {
 
 bool is_call(const Expr& expr, std::string_view name) {
   return expr.kind == kCall && expr.function().name == name;
+}
+
+// Of `left(text, n)` or `substring(text, 1, n)`. Null for anything else.
+ExprPtr text_cut_short(const Expr& expr) {
+  const bool cuts =
+      is_call(expr, "left") || (is_call(expr, "substring") && expr.args[1]->is_literal() &&
+                                expr.args[1]->value() == Value::integer(expr.args[1]->type, 1));
+  return cuts ? expr.args[0] : nullptr;
+}
+
+// The bounds of a text, if the condition says that it starts with another.
+std::vector<Inequality> bounds_by_prefix(const Expr& condition) {
+  const auto between = [](const ExprPtr& text, const ExprPtr& prefix) {
+    return std::vector<Inequality>{
+        {prefix, text}, {functions::searchable_start(text), functions::prefix_end(prefix)}};
+  };
+  const std::vector<ExprPtr>& args = condition.args;
+  if (is_call(condition, "startswith")) return between(args[0], args[1]);
+  if (is_call(condition, "like")) return between(args[0], functions::literal_start(args[1]));
+  if (condition.kind != kEqual) return {};
+  for (const size_t side : {0, 1}) {
+    if (const ExprPtr text = text_cut_short(*args[side])) return between(text, args[1 - side]);
+  }
+  return {};
 }
 
 // The x of abs(x), which for an exact number is CASE WHEN x < 0 THEN -x ELSE x END. Neither x nor
@@ -156,6 +181,7 @@ Bounds find_bounds(std::span<const ExprPtr> conjuncts, const logical::ColumnSet&
   std::vector<Inequality> inequalities;
   for (const ExprPtr& conjunct : conjuncts) {
     if (const auto inequality = as_inequality(*conjunct)) inequalities.push_back(*inequality);
+    inequalities.insert_range(inequalities.begin(), bounds_by_prefix(*conjunct));
   }
   solve_differences(inequalities);
 

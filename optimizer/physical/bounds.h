@@ -20,7 +20,7 @@ struct Bounds {
   std::optional<Bound> upper;  // build >= probe
 };
 
-// Finds them in inequalities, and in bands such as `abs(a.x - b.x) < 5`.
+// Finds them in inequalities, in bands such as `abs(a.x - b.x) < 5`, and in tests for a prefix.
 Bounds find_bounds(std::span<const ExprPtr> conjuncts, const logical::ColumnSet& probe_columns,
                    const Properties& probe, const Properties& build);
 

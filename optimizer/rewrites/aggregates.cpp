@@ -128,9 +128,7 @@ class DistinctSplitter {
 
   // NULL for the rows that the variant's filter rejects.
   static ExprPtr filtered(const Variant& variant, const ExprPtr& value) {
-    if (!variant.filter) return value;
-    return make_expr(ExprKind::kCase, value->type,
-                     {variant.filter, value, make_literal(Value::null(value->type))});
+    return variant.filter ? only_if(variant.filter, value) : value;
   }
 
   // Makes the variant's calls read its arguments from these keys of the first step.

@@ -59,10 +59,7 @@ NodePtr Domain::scan(Renaming& copies) {
 }
 
 void Domain::enclose(NodePtr& node) {
-  for (; !withs_.empty(); withs_.pop_back()) {
-    withs_.back()->inputs[1] = std::move(node);
-    node = std::move(withs_.back());
-  }
+  for (; !withs_.empty(); withs_.pop_back()) rewrites::enclose(node, std::move(withs_.back()));
 }
 
 }  // namespace sqlc::rewrites

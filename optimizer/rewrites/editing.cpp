@@ -9,7 +9,17 @@
 namespace sqlc::rewrites {
 namespace {
 
-// Whether no two rows agree in all of `columns`.
+absl::flat_hash_set<BlockId> blocks_with_relations(const Node& subtree) {
+  absl::flat_hash_set<BlockId> blocks;
+  any_operator(subtree, [&](const Node& node) {
+    if (const auto* relation = node.as<Relation>()) blocks.insert(relation->block);
+    return false;
+  });
+  return blocks;
+}
+
+}  // namespace
+
 bool is_unique_on(const Node& node, const ColumnSet& columns) {
   if (const auto* aggregate = node.as<Aggregate>()) {
     return std::ranges::all_of(aggregate->keys, [&](ColumnId id) { return columns.contains(id); });
@@ -24,8 +34,6 @@ bool is_unique_on(const Node& node, const ColumnSet& columns) {
   const bool adds_no_rows = (node.inputs.size() == 1 && !node.as<Expand>()) || node.as<With>();
   return adds_no_rows && is_unique_on(*node.inputs.back(), columns);
 }
-
-}  // namespace
 
 void visit_bottom_up(NodePtr& node, absl::FunctionRef<void(NodePtr&)> visit) {
   for (NodePtr& input : node->inputs) visit_bottom_up(input, visit);
@@ -45,16 +53,23 @@ bool is_hinted(const Node& node) {
   });
 }
 
+bool is_steered(const Node& join) {
+  if (join.as<Join>()->method || join.as<Join>()->hint) return true;
+  const auto left = blocks_with_relations(*join.inputs[0]);
+  return std::ranges::any_of(blocks_with_relations(*join.inputs[1]),
+                             [&](BlockId block) { return left.contains(block); });
+}
+
 void add_filter(NodePtr& node, std::vector<ExprPtr> conjuncts) {
   if (conjuncts.empty()) return;
-  if (!node->as<Filter>()) node = make_node(Filter{}, std::move(node));
+  if (!node->as<Filter>()) add_operator(node, Filter{});
   std::vector<ExprPtr>& all = node->as<Filter>()->conjuncts;
   all.append_range(conjuncts);
   remove_repeats(all);
 }
 
 void add_map(NodePtr& node, std::vector<Assignment> assignments) {
-  if (!assignments.empty()) node = make_node(Map{std::move(assignments)}, std::move(node));
+  if (!assignments.empty()) add_operator(node, Map{std::move(assignments)});
 }
 
 ColumnId as_column(const ExprPtr& value, std::vector<Assignment>& assignments,
@@ -75,6 +90,17 @@ void replace_by_input(NodePtr& node, size_t input) { node = std::move(node->inpu
 
 NodePtr make_one_row() { return make_node(Values{.rows = std::vector<std::vector<Value>>(1)}); }
 
+void swap_inputs(Node& join) {
+  JoinType& type = join.as<Join>()->type;
+  type = mirrored(type).value();
+  std::swap(join.inputs[0], join.inputs[1]);
+}
+
+void apply_match_test(NodePtr& node, const Join& join, const ExprPtr& has_match) {
+  if (join.type == JoinType::kLeftMark) return add_map(node, {{join.mark, has_match}});
+  add_filter(node, {is_semi(join.type) ? has_match : make_condition(ExprKind::kNot, {has_match})});
+}
+
 ExprPtr make_boolean(bool value) { return make_literal(Value::boolean(value)); }
 
 ExprPtr make_condition(ExprKind kind, std::vector<ExprPtr> args) {
@@ -85,6 +111,12 @@ ExprPtr make_or(std::vector<ExprPtr> operands) {
   if (operands.empty()) return make_boolean(false);
   if (operands.size() == 1) return operands.front();
   return make_condition(ExprKind::kOr, std::move(operands));
+}
+
+ExprPtr only_if(ExprPtr condition, const ExprPtr& value) {
+  return make_expr(ExprKind::kCase, value->type,
+                   {std::move(condition), value, make_literal(Value::null(value->type))},
+                   value->span);
 }
 
 bool is_true(const Expr& expr) { return expr.is_literal() && expr.value() == Value::boolean(true); }

@@ -21,6 +21,19 @@ bool any_operator(const Node& node, absl::FunctionRef<bool(const Node&)> test);
 inline bool is_marker(const Node& node) { return node.as<Block>() || node.as<Relation>(); }
 // Whether a hint refers to a part of the subtree, which must then stay in the plan.
 bool is_hinted(const Node& node);
+// After the join search: whether a hint has chosen this join or its method, which must then stay.
+bool is_steered(const Node& join);
+
+inline NodePtr with_rows(double estimated_rows, NodePtr node) {
+  node->estimated_rows = estimated_rows;
+  return node;
+}
+// Puts an operator on top of `node`, with the same estimate.
+template <typename Op>
+void add_operator(NodePtr& node, Op op) {
+  const double rows = node->estimated_rows;
+  node = with_rows(rows, make_node(std::move(op), std::move(node)));
+}
 
 // These put an operator on top of `node`, unless it would do nothing. A Filter that is already
 // there is extended.
@@ -33,11 +46,17 @@ ColumnId as_column(const ExprPtr& value, std::vector<Assignment>& assignments,
 std::vector<Assignment> null_assignments(const Node& node, const ColumnTable& columns);
 void replace_by_input(NodePtr& node, size_t input = 0);
 NodePtr make_one_row();
+// Exchanges the inputs of a join that has a mirrored type.
+void swap_inputs(Node& join);
+// Does what a semi, anti or mark join would, given whether each row of `node` has a match.
+void apply_match_test(NodePtr& node, const Join& join, const ExprPtr& has_match);
 
 ExprPtr make_boolean(bool value);
 ExprPtr make_condition(ExprKind kind, std::vector<ExprPtr> args);
 // FALSE for no operands, and the operand itself for one.
 ExprPtr make_or(std::vector<ExprPtr> operands);
+// The value where the condition holds, and else NULL.
+ExprPtr only_if(ExprPtr condition, const ExprPtr& value);
 bool is_true(const Expr& expr);
 // Keeps the first of equal deterministic expressions.
 void remove_repeats(std::vector<ExprPtr>& exprs);
@@ -49,6 +68,8 @@ using ExprSet = absl::flat_hash_set<ExprPtr, ByStructure, ByStructure>;
 void repair_empty_result(AggregateCall& call, std::vector<Assignment>& repairs,
                          ColumnTable& columns);
 
+// Whether the plan's shape alone shows that no two rows agree in all of `columns`.
+bool is_unique_on(const Node& node, const ColumnSet& columns);
 // Whether the plan's shape alone shows that no left row of the join matches two right rows.
 bool matches_at_most_once(const Node& join);
 

@@ -7,6 +7,7 @@
 #include "optimizer/facts/facts.h"
 #include "optimizer/rewrites/editing.h"
 #include "runtime/expression/evaluator.h"
+#include "runtime/functions/coercion.h"
 
 namespace sqlc::rewrites {
 namespace {
@@ -115,6 +116,23 @@ bool Failures::links_inputs(const Expr& condition) const {
   const auto node_of = [this](ColumnId column) { return origin_of(column).node; };
   return !left.empty() && !right.empty() &&
          std::ranges::find_first_of(left, right, {}, node_of, node_of) == left.end();
+}
+
+bool is_harmless_but_for_overflow(const Expr& expr) {
+  const auto may_be_refused = [](const Expr& node) {
+    const auto is_text = [](const ExprPtr& arg) {
+      return arg->type.is_text() && !arg->is_literal();
+    };
+    const bool shifts_time = node.kind == ExprKind::kCall && typing::is_datetime(node.type) &&
+                             std::ranges::none_of(node.args, is_text) &&
+                             std::ranges::any_of(node.args, [](const ExprPtr& arg) {
+                               return typing::is_datetime(arg->type);
+                             });
+    const bool is_sum_or_product =
+        node.kind >= ExprKind::kNegate && node.kind <= ExprKind::kMultiply;
+    return !shifts_time && !is_sum_or_product && operation_can_fail(node);
+  };
+  return is_deterministic(expr) && !any_node(expr, may_be_refused);
 }
 
 ExprPtr without_failures(const ExprPtr& expr) {

@@ -38,6 +38,9 @@ class Failures {
   std::vector<Origin> origins_;  // By ColumnId.
 };
 
+// Whether it is deterministic, and can fail only by a sum or a product that exceeds its type.
+bool is_harmless_but_for_overflow(const Expr& expr);
+
 // The expression with NULL in place of each failure.
 ExprPtr without_failures(const ExprPtr& expr);
 

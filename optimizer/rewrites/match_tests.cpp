@@ -18,24 +18,48 @@ bool absorb_mark(Join& join, const Expr& conjunct, std::vector<Assignment>& cons
   return true;
 }
 
-// `r.k IS NULL` above `LEFT JOIN r ON l.k = r.k` holds for the padded rows alone.
-bool selects_padded_rows(const Join& join, const Expr& conjunct, const ColumnSet& right_columns) {
+bool holds_nulls(const Table& table, size_t column) {
+  if (const auto* resident = dynamic_cast<const ResidentTable*>(&table))
+    return resident->column(column)->facts.has_nulls;
+  return table.schema()[column].nullable &&
+         static_cast<const StreamedTable&>(table).facts(column).has_nulls;
+}
+
+bool is_never_null(const Node& node, ColumnId column) {
+  if (const auto* scan = node.as<Scan>()) {
+    const auto found = std::ranges::find(scan->columns, column, &ScanColumn::id);
+    return found != scan->columns.end() && !holds_nulls(*scan->table, found->index);
+  }
+  const auto* join = node.as<Join>();
+  const bool passes = node.as<Filter>() || node.as<Map>() ||
+                      (join != nullptr && !pads_left(join->type) && !pads_right(join->type));
+  return passes && std::ranges::any_of(node.inputs, [&](const NodePtr& input) {
+           return is_never_null(*input, column);
+         });
+}
+
+// `r.k IS NULL` above `LEFT JOIN r ON l.k = r.k` holds for the padded rows alone. So it does for
+// any column of r without NULLs.
+bool selects_padded_rows(const Node& join, const Expr& conjunct, const ColumnSet& right_columns,
+                         bool uses_facts) {
   if (conjunct.kind != ExprKind::kIsNull || !conjunct.args[0]->is_column()) return false;
   const ColumnId tested = conjunct.args[0]->column();
+  const auto rejects = [&](const ExprPtr& on) { return rejects_nulls(*on, {tested}); };
   return right_columns.contains(tested) &&
-         std::ranges::any_of(join.conjuncts,
-                             [&](const ExprPtr& on) { return rejects_nulls(*on, {tested}); });
+         (std::ranges::any_of(join.as<Join>()->conjuncts, rejects) ||
+          (uses_facts && is_never_null(*join.inputs[1], tested)));
 }
 
 }  // namespace
 
 bool absorb_match_test(Node& join, const Expr& conjunct, const ColumnSet& right_columns,
-                       const ColumnTable& columns, std::vector<Assignment>& constants) {
+                       const ColumnTable& columns, bool uses_facts,
+                       std::vector<Assignment>& constants) {
   Join& op = *join.as<Join>();
   if (op.type == JoinType::kLeftMark) return absorb_mark(op, conjunct, constants);
   // Which hints are legal depends on the type that was written.
-  if (op.type != JoinType::kLeftOuter || !selects_padded_rows(op, conjunct, right_columns) ||
-      is_hinted(join)) {
+  if (op.type != JoinType::kLeftOuter ||
+      !selects_padded_rows(join, conjunct, right_columns, uses_facts) || is_hinted(join)) {
     return false;
   }
   op.type = JoinType::kLeftAnti;

@@ -3,6 +3,7 @@
 //   meets once for each branch whose keys agree, and is kept for the first that holds.
 // - Whether a row has a match is the OR of one mark join for each branch.
 // - An outer join is the union of the inner join and the rows without a match.
+// - A scalar subquery is an inner join with the distinct outer values, which is then joined back.
 
 #include "optimizer/rewrites/or_joins.h"
 
@@ -10,7 +11,7 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-#include "optimizer/rewrites/pruning.h"
+
 #include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 
@@ -23,6 +24,16 @@ constexpr size_t kMostBranches = 16;
 // Hashing a row costs about as much as trying this many pairs.
 constexpr double kPairsPerHashedRow = 50;
 
+// For a branch such as `b.x IS NULL`, a key that is TRUE for the rows that it accepts.
+std::optional<Equality> key_of_one_input(const ExprPtr& branch, const ColumnSet& left) {
+  for (const ExprPtr& conjunct : conjuncts_of(branch)) {
+    if (can_fail(*conjunct)) continue;
+    if (reads_only(*conjunct, left)) return Equality{conjunct, make_boolean(true)};
+    if (!reads_any(*conjunct, left)) return Equality{make_boolean(true), conjunct};
+  }
+  return std::nullopt;
+}
+
 // The equalities of each branch. Empty unless all have one. A key is computed for every row, so one
 // that can fail must follow no condition that may be there to protect it.
 std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, bool comes_first,
@@ -32,6 +43,7 @@ std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, bool co
     return {};
   }
   std::vector<std::vector<Equality>> branches;
+  bool links_inputs = false;
   for (const ExprPtr& branch : condition.args) {
     std::vector<Equality>& keys = branches.emplace_back();
     for (bool is_unguarded = comes_first; const ExprPtr& conjunct : conjuncts_of(branch)) {
@@ -39,8 +51,13 @@ std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, bool co
       if (key && !key->nulls_equal && (is_unguarded || !can_fail(*conjunct))) keys.push_back(*key);
       is_unguarded = false;
     }
-    if (keys.empty()) return {};
+    links_inputs |= !keys.empty();
+    if (!keys.empty()) continue;
+    const std::optional<Equality> key = key_of_one_input(branch, left);
+    if (!key) return {};
+    keys.push_back(*key);
   }
+  if (!links_inputs) return {};
   return branches;
 }
 
@@ -92,10 +109,6 @@ std::optional<KeyedOr> find_keyed_or(const Node& node) {
   if (join.method == JoinMethod::kNestedLoop || std::ranges::none_of(join.conjuncts, is_or))
     return std::nullopt;
   const ColumnSet left = output_set(*node.inputs[0]);
-  const auto is_key = [&](const ExprPtr& conjunct) {
-    return split_equality(*conjunct, left).has_value();
-  };
-  if (std::ranges::any_of(join.conjuncts, is_key)) return std::nullopt;
   for (size_t conjunct = 0; conjunct < join.conjuncts.size(); ++conjunct) {
     auto branches = keys_by_branch(*join.conjuncts[conjunct], conjunct == 0, left);
     if (!branches.empty()) return KeyedOr{conjunct, std::move(branches)};
@@ -106,7 +119,13 @@ std::optional<KeyedOr> find_keyed_or(const Node& node) {
 bool is_worth_keys(const Node& node) {
   const Join& join = *node.as<Join>();
   const std::optional<KeyedOr> found = find_keyed_or(node);
-  if (!found || join.type == JoinType::kLeftSingle) return false;
+  if (!found) return false;
+  // A hint for a join with keys is about those keys.
+  const ColumnSet left = output_set(*node.inputs[0]);
+  const auto is_key = [&](const ExprPtr& conjunct) {
+    return split_equality(*conjunct, left).has_value();
+  };
+  if (std::ranges::any_of(join.conjuncts, is_key) && is_steered(node)) return false;
   // The other types test a pair in several joins, which must agree.
   bool is_repeatable = true;
   for_each_expr(node,
@@ -116,7 +135,7 @@ bool is_worth_keys(const Node& node) {
   const double hashed_rows =
       (probe_rows + build_rows) * static_cast<double>(found->branches.size());
   return (is_repeatable || join.type == JoinType::kInner) &&
-         probe_rows * build_rows >= kPairsPerHashedRow * hashed_rows;
+         join.estimated_pairs >= kPairsPerHashedRow * hashed_rows;
 }
 
 void key_inner_join(Node& node, ColumnTable& columns) {
@@ -145,11 +164,7 @@ void with_shared_inputs(NodePtr& node, std::initializer_list<size_t> inputs, Que
   const double rows = node->estimated_rows;
   rewrite();
   node->estimated_rows = rows;
-  for (NodePtr& with : withs) {
-    with->estimated_rows = rows;
-    with->inputs[1] = std::move(node);
-    node = std::move(with);
-  }
+  for (NodePtr& with : withs) enclose(node, std::move(with));
 }
 
 // The join's conjuncts, for the pairs that one branch accepts.
@@ -166,6 +181,16 @@ std::vector<ExprPtr> conjuncts_for_branch(const Join& join, const KeyedOr& found
     conjuncts.insert(conjuncts.begin(), make_condition(ExprKind::kEqual, {key.left, key.right}));
   }
   return conjuncts;
+}
+
+// Otherwise a join without keys would test them again for each left row.
+void filter_right_input(Node& node) {
+  const ColumnSet right = output_set(*node.inputs[1]);
+  std::erase_if(node.as<Join>()->conjuncts, [&](const ExprPtr& conjunct) {
+    const bool moves = reads_only(*conjunct, right) && !can_fail(*conjunct);
+    if (moves) add_filter(node.inputs[1], {conjunct});
+    return moves;
+  });
 }
 
 // For a left semi, anti or mark join.
@@ -186,10 +211,33 @@ void mark_by_branch(NodePtr& node, Query& query) {
     node = make_node(std::move(join), std::move(node), clone(*right, query, renaming));
     node->estimated_rows = rows;
     rename_reads(*node, renaming);
+    filter_right_input(*node);
   }
-  const ExprPtr any = make_or(std::move(marks));
-  if (written.type == JoinType::kLeftMark) return add_map(node, {{written.mark, any}});
-  add_filter(node, {is_semi(written.type) ? any : make_condition(ExprKind::kNot, {any})});
+  apply_match_test(node, written, make_or(std::move(marks)));
+}
+
+// For a single join, which still tells whether there is a second match.
+void join_through_domain(NodePtr& node, Query& query) {
+  Join& join = *node->as<Join>();
+  const ColumnSet left = output_set(*node->inputs[0]);
+  Renaming copies;
+  NodePtr domain = clone(*node->inputs[0], query, copies);
+  Aggregate distinct;
+  std::vector<ExprPtr> same_values;
+  for (const ColumnId column : columns_read(*node)) {
+    if (!left.contains(column)) continue;
+    distinct.keys.push_back(copies.at(column));
+    same_values.push_back(make_condition(
+        ExprKind::kNotDistinct,
+        {query.columns.reference(column), query.columns.reference(copies.at(column))}));
+  }
+  add_operator(domain, std::move(distinct));
+  NodePtr& matches = node->inputs[1];
+  matches = with_rows(node->estimated_rows,
+                      make_node(Join{.conjuncts = std::exchange(join.conjuncts, same_values)},
+                                std::move(domain), std::move(matches)));
+  rename_reads(*matches, copies);
+  key_inner_join(*matches, query.columns);
 }
 
 void key_or_join(NodePtr& node, Query& query);
@@ -224,28 +272,24 @@ void unite_with_unmatched(NodePtr& node, Query& query) {
 }
 
 void key_or_join(NodePtr& node, Query& query) {
-  JoinType& type = node->as<Join>()->type;
+  const JoinType type = node->as<Join>()->type;
   if (type == JoinType::kInner) return key_inner_join(*node, query.columns);
+  if (type == JoinType::kLeftSingle) {
+    return with_shared_inputs(node, {0}, query, [&] { join_through_domain(node, query); });
+  }
   if (pads_left(type) || pads_right(type)) {
     return with_shared_inputs(node, {0, 1}, query, [&] { unite_with_unmatched(node, query); });
   }
-  if (!returns_left(type)) {
-    type = mirrored(type).value();
-    std::swap(node->inputs[0], node->inputs[1]);
-  }
+  if (!returns_left(type)) swap_inputs(*node);
   with_shared_inputs(node, {1}, query, [&] { mark_by_branch(node, query); });
 }
 
 }  // namespace
 
-void key_or_joins(logical::Query& query, const Settings& settings) {
-  const auto ctes = query.cte_count;
+void key_or_joins(logical::Query& query) {
   visit_bottom_up(query.root, [&](NodePtr& node) {
     if (node->as<Join>() && is_worth_keys(*node)) key_or_join(node, query);
   });
-  // A shared input has all its columns so far.
-  if (query.cte_count != ctes && settings.allows(Optimization::kColumnPruning))
-    prune_columns(query);
 }
 
 }  // namespace sqlc

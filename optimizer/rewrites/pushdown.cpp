@@ -62,7 +62,8 @@ class Pushdown {
   Pushdown(const Query& query, const Settings& settings)
       : columns_(query.columns),
         failures_(query, settings),
-        fold_(settings.allows(Optimization::kFolding)) {}
+        fold_(settings.allows(Optimization::kFolding)),
+        uses_facts_(settings.allows(Optimization::kFacts)) {}
 
   // Afterwards `node` returns only the rows that pass `conjuncts`.
   void push(NodePtr& node, Conjuncts conjuncts) {
@@ -218,7 +219,8 @@ class Pushdown {
     size_t excluded_from = is_semi(join.type) || is_anti(join.type) ? 0 : SIZE_MAX;
     std::vector<Assignment> constants;
     for (size_t i = 0; i < above.size(); ++i) {
-      if (!absorb_match_test(*node, *above[i].expr, dealer.right, columns_, constants)) continue;
+      if (!absorb_match_test(*node, *above[i].expr, dealer.right, columns_, uses_facts_, constants))
+        continue;
       above.erase(above.begin() + static_cast<ptrdiff_t>(i));
       excluded_from = i;
       break;
@@ -258,6 +260,7 @@ class Pushdown {
   const ColumnTable& columns_;
   Failures failures_;
   bool fold_;
+  bool uses_facts_;
 };
 
 }  // namespace

@@ -22,4 +22,10 @@ NodePtr share_rows(NodePtr& source, std::string name, Query& query) {
   return make_node(std::move(with), std::move(definition), NodePtr());
 }
 
+void enclose(NodePtr& node, NodePtr with) {
+  with->estimated_rows = node->estimated_rows;
+  with->inputs[1] = std::move(node);
+  node = std::move(with);
+}
+
 }  // namespace sqlc::rewrites

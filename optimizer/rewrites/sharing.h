@@ -9,5 +9,7 @@ namespace sqlc::rewrites {
 // Makes the rows of `source` a CTE, and replaces it by a scan that takes over the identities of its
 // columns, so that nothing above it changes. Returns the With, which still lacks its second input.
 logical::NodePtr share_rows(logical::NodePtr& source, std::string name, logical::Query& query);
+// Makes `node` that second input.
+void enclose(logical::NodePtr& node, logical::NodePtr with);
 
 }  // namespace sqlc::rewrites

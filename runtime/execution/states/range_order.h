@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "runtime/types/scalar.h"
+
 namespace sqlc {
 
 // The start of each build row of a join on inequalities. Its ends are words that order as their
@@ -16,8 +18,15 @@ struct RangeHead {
   uint64_t word;  // 0 without keys.
   uint64_t inverted_lower;
   uint64_t upper;
-  uint64_t skip;  // The distance to that next row, or past the last. It starts as 1.
+  uint32_t skip;  // The distance to that next row, or past the last. It starts as 1.
+  // The word of such an end holds only its first bytes. The whole Text follows the head.
+  bool lower_is_text;
+  bool upper_is_text;
 };
+
+// Offsets in a row.
+inline constexpr uint32_t kLowerText = sizeof(RangeHead);
+inline constexpr uint32_t kUpperText = kLowerText + sizeof(Text);
 
 // Sorts consecutive rows, and sets their `skip`.
 void order_ranges(std::byte* rows, uint64_t count, size_t row_bytes);

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "optimizer/rewrites/editing.h"
+
+// A join's conditions, as a row of one input, the outer, sees the rows of the other, the inner.
+namespace sqlc::rewrites {
+
+// `inner <kind> outer`, each over its own input.
+struct Comparison {
+  ExprKind kind;
+  ExprPtr inner;
+  ExprPtr outer;
+
+  static std::optional<Comparison> of(const Expr& condition, const ColumnSet& outer_columns);
+
+  bool is_strict() const { return kind == ExprKind::kLess || kind == ExprKind::kGreater; }
+  bool wants_small() const { return kind == ExprKind::kLess || kind == ExprKind::kLessEqual; }
+  bool wants_large() const { return kind == ExprKind::kGreater || kind == ExprKind::kGreaterEqual; }
+  ExprPtr applied_to(ExprPtr value) const {
+    return make_condition(kind, {std::move(value), outer});
+  }
+};
+
+// One comparison, and those that break its ties: `i.a < o.a OR (i.a = o.a AND i.b <= o.b)`.
+using Inequality = std::vector<Comparison>;
+
+struct JoinTerms {
+  std::vector<Comparison> keys;
+  std::vector<Inequality> inequalities;
+  std::vector<Comparison> differences;  // `<>`.
+  std::vector<ExprPtr> on_outer;
+  std::vector<ExprPtr> on_inner;
+
+  // Nothing if a conjunct is of no such kind, or may not be computed for rows without a partner.
+  static std::optional<JoinTerms> of(std::span<const ExprPtr> conjuncts,
+                                     const ColumnSet& outer_columns);
+};
+
+}  // namespace sqlc::rewrites

@@ -1,0 +1,44 @@
+#include "optimizer/rewrites/partial_aggregates.h"
+
+#include <utility>
+
+namespace sqlc::rewrites {
+
+using namespace logical;
+
+bool has_partial_form(const AggregateCall& call) {
+  // A partial sum of a group that finds no partner must not overflow, so it has digits to spare.
+  constexpr int kSpareDigits = 6;
+  const AggregateKind kind = call.function->kind;
+  return kind != AggregateKind::kCalled && kind != AggregateKind::kAnyValue &&
+         (kind != AggregateKind::kSum ||
+          call.args[0]->type.precision() + kSpareDigits <= kMaxDecimalDigits);
+}
+
+std::vector<AggregateCall> split_off_calls(Node& node, PartialRows rows, ColumnTable& columns) {
+  std::vector<AggregateCall> parts;
+  Map results;
+  for (AggregateCall& call : node.as<Aggregate>()->calls) {
+    const AggregateKind kind = call.function->kind;
+    const Type type = columns[call.result].type;
+    const bool widens = kind == AggregateKind::kSum && call.args[0]->type.id() == TypeId::kBigInt;
+    AggregateCall& part = parts.emplace_back(call);
+    part.result = columns.add({.type = widens ? Type::decimal(kMaxDecimalDigits, 0) : type});
+
+    ExprPtr value = columns.reference(part.result);
+    if (kind == AggregateKind::kCount) {
+      call.function = &builtin_aggregate(AggregateKind::kSum);
+      const ExprPtr if_padded = make_literal(Value::integer(type, call.args.empty() ? 1 : 0));
+      if (rows.padded) value = make_expr(ExprKind::kCoalesce, type, {value, if_padded});
+    }
+    call.args = {value};
+    call.filter = nullptr;
+    results.assignments.push_back(
+        {call.result,
+         value->type == type ? value : make_expr(ExprKind::kCast, type, {value}, call.span)});
+  }
+  if (rows.complete) node.op = std::move(results);
+  return parts;
+}
+
+}  // namespace sqlc::rewrites

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "optimizer/rewrites/join_terms.h"
+
+namespace sqlc::rewrites {
+
+// Aggregates the matches of each outer row without pairing rows. Both inputs are sorted together,
+// so that a row's matches come just before it, and a window keeps running totals.
+class Sweep {
+ public:
+  // It takes keys, conditions on one input, and either one inequality, or two that keep an inner
+  // value within constant distances of an outer one.
+  static std::optional<Sweep> of(JoinTerms terms);
+
+  const JoinTerms& terms() const { return terms_; }
+
+  // Each outer row once, with the results of the calls, which read the inner columns.
+  NodePtr plan(NodePtr outer, NodePtr inner, std::span<const AggregateCall> calls,
+               Query& query) const;
+
+ private:
+  Sweep(JoinTerms terms, std::optional<Comparison> start)
+      : terms_(std::move(terms)), start_(std::move(start)) {}
+
+  JoinTerms terms_;                  // With only the inequality that says where the matches end.
+  std::optional<Comparison> start_;  // The other, which is not strict.
+};
+
+}  // namespace sqlc::rewrites
