@@ -18,6 +18,15 @@ struct KeptRows {
   }
 };
 
+void build_lasting_tables(const Node& node, Query& query) {
+  const auto* join = node.as<physical::Join>();
+  const bool lasts = join != nullptr && join->built_once;
+  if (lasts) build_ahead(*join, node, query);
+  // A recursion within builds those of its own step.
+  if (lasts || node.as<physical::Recursion>()) return build_lasting_tables(*node.inputs[0], query);
+  for (const physical::NodePtr& input : node.inputs) build_lasting_tables(*input, query);
+}
+
 }  // namespace
 
 void produce(const physical::With& with, const Node& node, Query& query, Consumer consume) {
@@ -70,6 +79,7 @@ void produce(const physical::Recursion& recursion, const Node& node, Query& quer
     query.add_step(FinishState{round}, node, "replace its rows with those just kept");
   };
   produce_round(0);
+  build_lasting_tables(*node.inputs[1], query);
   const size_t first_step = query.next_step();
   produce_round(1);
   query.add_step(RepeatWhileRows{round, first_step, recursion.span}, node,

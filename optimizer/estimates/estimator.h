@@ -40,6 +40,9 @@ class Estimator {
   Spread spread(const Expr& expr, double rows);
   // The distinct combinations of the keys among `rows` rows.
   double groups(std::span<const ColumnId> keys, double rows);
+  // The chance that two rows have the same value, if a few values are frequent enough to show in
+  // the sample of its table. Otherwise 0.
+  double chance_of_same(const Expr& expr);
   // Whether the column comes unchanged from a table's scan.
   bool is_scanned(ColumnId column);
 
@@ -91,6 +94,8 @@ class Estimator {
   std::optional<std::vector<uint32_t>> passing_rows(const Expr& condition, const Origin& origin,
                                                     std::span<const uint32_t> rows);
   std::optional<double> sampled_selectivity(const Expr& condition, double rows, bool remember);
+  std::vector<size_t> count_values(const Expr& expr, const Origin& origin,
+                                   std::span<const uint32_t> rows);
   std::optional<double> sampled_domain(const Expr& expr);
   double guessed_selectivity(const Expr& condition, double rows, int depth);
   double combined_selectivity(const Expr& condition, double rows, int depth);

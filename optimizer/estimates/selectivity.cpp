@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "optimizer/estimates/estimator.h"
@@ -109,20 +110,44 @@ std::optional<double> Estimator::sampled_domain(const Expr& expr) {
       origin->passing && size_of(*origin->passing) >= 4 * kTrustedHits
           ? *origin->passing
           : whole_sample(expr, *origin);
+  const std::vector<size_t> counts = count_values(expr, *origin, rows);
+  const size_t repeats = std::reduce(counts.begin(), counts.end()) - counts.size();
+  if (repeats <= 2 * counts.size()) return std::nullopt;
+  return static_cast<double>(counts.size());
+}
+
+// How often each value but NULL occurs in these sampled rows.
+std::vector<size_t> Estimator::count_values(const Expr& expr, const Origin& origin,
+                                            std::span<const uint32_t> rows) {
   Arena arena;
-  std::optional<std::vector<Scalar>> values = evaluate_on_sample(expr, *origin, rows, arena);
-  if (!values) return std::nullopt;
+  std::optional<std::vector<Scalar>> values = evaluate_on_sample(expr, origin, rows, arena);
+  if (!values) return {};
   std::erase_if(*values, std::mem_fn(&Scalar::null));
-  const auto order = [storage = expr.type.storage()](const Scalar& a, const Scalar& b) {
-    return compare(storage, a, b);
+  const auto precedes = [storage = expr.type.storage()](const Scalar& a, const Scalar& b) {
+    return compare(storage, a, b) < 0;
   };
-  std::ranges::sort(*values, [&](const Scalar& a, const Scalar& b) { return order(a, b) < 0; });
-  const size_t repeats = std::ranges::unique(*values, [&](const Scalar& a, const Scalar& b) {
-                           return order(a, b) == 0;
-                         }).size();
-  const size_t distinct = values->size() - repeats;
-  if (repeats <= 2 * distinct) return std::nullopt;
-  return static_cast<double>(distinct);
+  std::ranges::sort(*values, precedes);
+  std::vector<size_t> counts;
+  for (const auto& run : *values | std::views::chunk_by(std::not_fn(precedes)))
+    counts.push_back(run.size());
+  return counts;
+}
+
+double Estimator::chance_of_same(const Expr& expr) {
+  if (expr.is_column()) {
+    const std::vector<ExprPtr>& sources = state(expr.column()).definitions;
+    if (sources.size() == 1 && sources[0]->is_column())
+      return chance_of_same(*make_column(sources[0]->column(), expr.type));
+  }
+  const Origin* origin = sampled_origin(expr);
+  if (origin == nullptr) return 0;
+  const std::vector<uint32_t> rows = whole_sample(expr, *origin);
+  double chance = 0;
+  for (const size_t count : count_values(expr, *origin, rows)) {
+    const auto hits = static_cast<double>(count);
+    if (hits >= kTrustedHits) chance += std::pow(hits / size_of(rows), 2);
+  }
+  return chance;
 }
 
 double Estimator::combined_selectivity(const Expr& condition, double rows, int depth) {

@@ -242,6 +242,7 @@ class Describer {
     if (join.unique_build && join.table == JoinTable::kStored)
       out.choices.emplace_back("unique keys");
     if (join.prefetch) out.choices.emplace_back("prefetched");
+    if (join.built_once) out.choices.emplace_back("built once");
 
     Strings sent;
     for (const auto& [filter, key, travels] : join.runtime_filters) {

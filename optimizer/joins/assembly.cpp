@@ -12,8 +12,9 @@ using rewrites::with_rows;
 
 class Assembler {
  public:
-  Assembler(JoinGraph& graph, Steering& steering, const logical::Aggregate* aggregate)
-      : graph_(graph), steering_(steering), aggregate_(aggregate) {}
+  Assembler(JoinGraph& graph, Steering& steering, Estimator& estimator,
+            const logical::Aggregate* aggregate)
+      : graph_(graph), steering_(steering), estimator_(estimator), aggregate_(aggregate) {}
 
   NodePtr assemble(const JoinTree& tree) {
     if (tree.left == nullptr) return std::move(graph_.leaves[tree.driver].node);
@@ -49,7 +50,7 @@ class Assembler {
       add_implied_keys(link, join);
     }
     join.type = link.type;
-    join.estimated_pairs = tree.pairs;
+
     join.method = steering_.settle(*tree.left, *tree.right, link);
 
     for (const size_t index : link.conjuncts) {
@@ -62,7 +63,24 @@ class Assembler {
       (link.non_inner != nullptr || must_wait ? filter.conjuncts : join.conjuncts)
           .push_back(conjunct.condition);
     }
+    join.estimated_pairs = tree.pairs;
+    if (join.mark_test || join.conjuncts.size() > link.keys.size())
+      join.estimated_pairs = std::max(tree.pairs, pairs_of_frequent_keys(tree, link));
     return join;
+  }
+
+  // The search takes keys to be spread evenly, but a few frequent ones can make most of the pairs.
+  double pairs_of_frequent_keys(const JoinTree& tree, const Link& link) {
+    constexpr double kFewPairs = 1e6;
+    const auto chance = [&](size_t operand) {
+      return estimator_.chance_of_same(*graph_.operands[operand].value);
+    };
+    double pairs = tree.left->rows * tree.right->rows;
+    for (const Key& key : link.keys) {
+      if (pairs < kFewPairs) return 0;
+      pairs *= std::min(chance(key.left), chance(key.right));
+    }
+    return pairs;
   }
 
   void add_implied_keys(const Link& link, logical::Join& join) {
@@ -83,16 +101,17 @@ class Assembler {
 
   JoinGraph& graph_;
   Steering& steering_;
+  Estimator& estimator_;
   const logical::Aggregate* aggregate_;
   Partition enforced_;  // The operands that the joins so far have made equal.
 };
 
 }  // namespace
 
-NodePtr assemble(JoinGraph& graph, const JoinTree& tree, Steering& steering,
+NodePtr assemble(JoinGraph& graph, const JoinTree& tree, Steering& steering, Estimator& estimator,
                  const logical::Aggregate* aggregate) {
   steering.settle_root(tree);
-  return Assembler(graph, steering, aggregate).assemble(tree);
+  return Assembler(graph, steering, estimator, aggregate).assemble(tree);
 }
 
 }  // namespace sqlc::joins

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "optimizer/estimates/estimator.h"
 #include "optimizer/joins/join_graph.h"
 #include "optimizer/joins/join_tree.h"
 #include "optimizer/joins/steering.h"
@@ -9,6 +10,6 @@ namespace sqlc::joins {
 // The operators of the chosen tree, for which the graph gives up its leaves. `aggregate` is the one
 // that the tree has below its joins, if any.
 logical::NodePtr assemble(JoinGraph& graph, const JoinTree& tree, Steering& steering,
-                          const logical::Aggregate* aggregate = nullptr);
+                          Estimator& estimator, const logical::Aggregate* aggregate = nullptr);
 
 }  // namespace sqlc::joins

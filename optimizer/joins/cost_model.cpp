@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "frontend/logical/join_types.h"
+#include "optimizer/analysis/scanned_column.h"
 #include "optimizer/hints/directives.h"
 #include "optimizer/joins/unit_costs.h"
 
@@ -89,6 +90,11 @@ CostModel::CostModel(const JoinGraph& graph, const Cardinality& cardinality, Est
     if (!operand.value->is_column()) continue;
     traits.scanned = traits.integer && estimator.is_scanned(operand.value->column()) &&
                      settings.allows(Optimization::kRuntimeFilters);
+    if (const auto source = logical::scanned_column(leaf, operand.value->column());
+        source && traits.integer) {
+      traits.fits_bitmap = static_cast<double>(source->range().extent()) <
+                           kSmallBitmapBits + kBitsPerRow * source->table->estimated_rows();
+    }
     // Only a fact lets a build do without rows, and streamed tables have none.
     if (const Column* stored = stored_column(leaf, operand.value->column())) {
       traits.unique = stored->facts.unique;
@@ -175,7 +181,8 @@ CostModel::RowCosts CostModel::row_costs(const JoinTree& left, const JoinTree& r
   const LeafSet& key_leaf = graph_.operands[key.right].reads;
   const bool unique =
       build.unique && right.rows * kNearlyUnique <= right.state(key_leaf.first()).rows;
-  if (!marks_build && stored.leaves.empty() && (unique || !logical::returns_right(link.type))) {
+  if (!marks_build && build.fits_bitmap && stored.leaves.empty() &&
+      (unique || !logical::returns_right(link.type))) {
     const bool is_cached = cardinality_.spread(key.right).domain <= kCachedBits;
     return {is_cached ? kSetCachedBit : kSetBit, kTestBit, 0};
   }

@@ -38,6 +38,7 @@ class CostModel {
     bool unique = false;   // In its leaf.
     bool dense = false;
     bool sorted = false;
+    bool fits_bitmap = true;
   };
   // The columns of an input that are needed after a join, besides its keys.
   struct Payload {

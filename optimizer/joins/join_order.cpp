@@ -184,7 +184,7 @@ class Planner {
       estimator_.thin_out(graph.leaves[leaf->driver].columns, leaf->rows,
                           tree->state(leaf->driver).rows);
     }
-    root = assemble(graph, *tree, steering, early ? &*early : nullptr);
+    root = assemble(graph, *tree, steering, estimator_, early ? &*early : nullptr);
     if (study_ != nullptr && !early) note_joins(number, *tree, *root);
 
     Planned planned{CostModel::effort(*tree)};

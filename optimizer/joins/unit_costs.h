@@ -23,6 +23,10 @@ inline constexpr double kSortRow = 40;
 inline constexpr double kSendByte = 1;  // Between nodes.
 inline constexpr double kSendColumn = 8 * kSendByte;
 
+// A bitmap may have so many bits, and so many more for each row.
+inline constexpr double kSmallBitmapBits = 1 << 16;
+inline constexpr double kBitsPerRow = 64;
+
 inline constexpr double kCachedBits = 1 << 21;
 inline constexpr double kCachedRows = 32768;
 inline constexpr double kUncachedRows = 1048576;

@@ -5,6 +5,7 @@
 
 #include "frontend/logical/join_types.h"
 #include "optimizer/analysis/conditions.h"
+#include "optimizer/joins/unit_costs.h"
 #include "optimizer/physical/bounds.h"
 #include "optimizer/physical/distribution.h"
 #include "optimizer/physical/operator_properties.h"
@@ -17,8 +18,8 @@ using logical::JoinMethod;
 
 // A bitmap beyond this must be smaller than the stored keys would be.
 constexpr double kLargeBitmapBits = 1U << 28U;
-constexpr double kSmallBitmapBits = 1U << 16U;
-constexpr double kBitsPerRow = 64;
+using joins::kBitsPerRow;
+using joins::kSmallBitmapBits;
 
 // Testing this many pairs of rows one by one takes no longer than compiling the join.
 constexpr double kFewPairs = 1U << 20U;
@@ -64,7 +65,10 @@ class JoinPlanner {
         columns_(columns),
         tabulator_(tabulator),
         settings_(settings),
-        join_{.type = written.type, .mark = written.mark, .span = written.span} {}
+        join_{.type = written.type,
+              .mark = written.mark,
+              .built_once = written.built_once,
+              .span = written.span} {}
 
   Subplan plan(double estimated_rows, const ColumnList& required) && {
     const bool mark_is_nullable = split_conditions(estimated_rows);

@@ -125,6 +125,7 @@ struct Join {
   bool prefetch = false;             // The table is expected to miss the cache.
   const Scan* positional = nullptr;  // Within inputs[1].
   bool builds_all_rows = false;      // Every row of `positional` matches, so nothing is built.
+  bool built_once = false;           // The table serves all rounds of the recursion around it.
   std::vector<RuntimeFilterSource> runtime_filters;
 
   std::vector<ExprPtr> written_keys;  // The keys' equalities as the query has them, for EXPLAIN.

@@ -204,6 +204,8 @@ class FilterPlacer {
       build_column.reset();
     }
 
+    if (join.built_once) build_column.reset();
+
     const Share of_probe = probe_column ? push(probe, *probe_column, sent) : Share{};
     const Share of_build = build_column ? push(build, *build_column, sent) : Share{};
     if (!of_probe && !of_build) return {};

@@ -1,11 +1,15 @@
-// The mark becomes the OR of two. One join has x = y as a further key, and finds the matches. The
-// other finds the NULLs, for which one NULL and one other y can stand for a whole group.
+// The mark becomes an OR of marks, one for each set of the compared columns. That join has the
+// set's equalities as further keys, and wants a NULL on either side of each other one. With the
+// whole set it finds the matches, and with any other the rows that leave the answer unknown.
 
 #include "optimizer/rewrites/correlated_in.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "optimizer/analysis/scanned_column.h"
 #include "optimizer/rewrites/editing.h"
+#include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 
 namespace sqlc {
@@ -14,118 +18,128 @@ namespace {
 using namespace rewrites;
 
 constexpr double kLeastPairs = 1e7;
+constexpr size_t kMostNullableColumns = 3;
 
-// The correlations, and last the test. Empty unless all are equalities.
-std::vector<Equality> equalities_of(const Node& node) {
-  const Join& join = *node.as<Join>();
-  const ColumnSet left = output_set(*node.inputs[0]);
-  std::vector<ExprPtr> conditions = join.conjuncts;
-  conditions.push_back(join.mark_test);
+// Nothing unless all are equalities.
+std::optional<std::vector<Equality>> as_equalities(std::span<const ExprPtr> conditions,
+                                                   const ColumnSet& left) {
   std::vector<Equality> equalities;
   for (const ExprPtr& condition : conditions) {
     const std::optional<Equality> equality = split_equality(*condition, left);
-    if (!equality || can_fail(*condition)) return {};
+    if (!equality || can_fail(*condition)) return std::nullopt;
     equalities.push_back(*equality);
   }
   return equalities;
 }
 
+enum class Nulls : uint8_t { kNone, kUnseen, kSeen };
+
+Nulls nulls_of(const Expr& value, const Node& input) {
+  const auto source = value.is_column() ? scanned_column(input, value.column()) : std::nullopt;
+  if (!source) return Nulls::kSeen;
+  if (!source->may_be_null()) return Nulls::kNone;
+  const bool is_seen = source->stored() != nullptr ||
+                       std::ranges::any_of(source->table->sample(source->index), &Scalar::null);
+  return is_seen ? Nulls::kSeen : Nulls::kUnseen;
+}
+
 class MarkSplitter {
  public:
-  MarkSplitter(Query& query, std::vector<Equality> equalities)
-      : columns_(query.columns),
-        cte_(CteId{query.cte_count++}),
-        equalities_(std::move(equalities)) {}
+  // A NULL in one of `keys` is no match, and one in `tests` is unknown.
+  MarkSplitter(Query& query, std::vector<Equality> keys, std::vector<Equality> tests)
+      : query_(query), columns_(query.columns), keys_(std::move(keys)), tests_(std::move(tests)) {}
 
   void split(NodePtr& node) {
     const Join written = *node->as<Join>();
-    const double rows = node->estimated_rows;
-    subquery_rows_ = node->inputs[1]->estimated_rows;
-    With shared{.cte = cte_, .name = "subquery"};
-    Map operands;
-    for (const Equality& equality : equalities_) {
-      shared.columns.push_back(columns_.add({.type = equality.right->type}));
-      operands.assignments.emplace_back(shared.columns.back(), equality.right);
-    }
-    NodePtr subquery = sized(subquery_rows_, std::move(operands), std::move(node->inputs[1]));
+    NodePtr subquery = std::move(node->inputs[1]);
+    NodePtr with = share_rows(subquery, "subquery", query_);
+    replace_by_input(node);
 
-    std::vector<ColumnId> keys;
-    NodePtr all = read_subquery(keys);
-    Join matches = mark_join(written, keys);
-    matches.conjuncts.push_back(std::exchange(matches.mark_test, nullptr));
-    NodePtr few = two_of_each_group(keys);
-    Join unknowns = mark_join(written, keys);
-    Map either{{{written.mark,
-                 make_or({columns_.reference(matches.mark), columns_.reference(unknowns.mark)})}}};
-
-    node = sized(rows, std::move(matches), std::move(node->inputs[0]), std::move(all));
-    node = sized(rows, std::move(unknowns), std::move(node), std::move(few));
-    node = sized(rows, std::move(either), std::move(node));
-    node = sized(rows, std::move(shared), std::move(subquery), std::move(node));
+    const unsigned all = (1U << tests_.size()) - 1;
+    const ExprPtr matches = add_mark_join(node, written, *subquery, all);
+    std::vector<ExprPtr> unknowns;
+    unknowns.reserve(all);
+    for (unsigned equal = 0; equal < all; ++equal)
+      unknowns.push_back(add_mark_join(node, written, *subquery, equal));
+    const ExprPtr unknown =
+        make_condition(ExprKind::kAnd,
+                       {make_or(std::move(unknowns)), make_literal(Value::null(TypeId::kBoolean))});
+    add_map(node, {{written.mark, make_or({matches, unknown})}});
+    enclose(node, std::move(with));
   }
 
  private:
-  static NodePtr sized(double rows, auto op, auto... inputs) {
-    NodePtr node = make_node(std::move(op), std::move(inputs)...);
-    node->estimated_rows = rows;
-    return node;
-  }
-
-  // These two set `keys` to the right operands of the equalities.
-  NodePtr read_subquery(std::vector<ColumnId>& keys) {
-    CteScan scan{.cte = cte_};
-    keys.clear();
-    for (size_t index = 0; index < equalities_.size(); ++index) {
-      keys.push_back(columns_.add({.type = equalities_[index].right->type}));
-      scan.columns.push_back({keys.back(), index});
-    }
-    return sized(subquery_rows_, std::move(scan));
-  }
-
-  NodePtr two_of_each_group(std::vector<ColumnId>& keys) {
-    NodePtr rows = read_subquery(keys);
-    const ExprPtr value = columns_.reference(keys.back());
-    Aggregate groups{.keys = keys};
-    groups.keys.back() = columns_.add({.type = TypeId::kBoolean});
-    keys.back() = columns_.add({.type = value->type});
-    groups.calls.push_back({keys.back(), &builtin_aggregate(AggregateKind::kMin), {value}});
-    Map is_null{{{groups.keys.back(), make_condition(ExprKind::kIsNull, {value})}}};
-    return sized(subquery_rows_, std::move(groups),
-                 sized(subquery_rows_, std::move(is_null), std::move(rows)));
-  }
-
-  Join mark_join(Join join, std::span<const ColumnId> keys) {
-    join.mark = columns_.add({.type = TypeId::kBoolean});
-    join.conjuncts.clear();
-    for (size_t index = 0; index < keys.size(); ++index) {
-      const auto& [left, right, nulls_equal] = equalities_[index];
+  // `equal` has a bit for each test that is to hold.
+  ExprPtr add_mark_join(NodePtr& node, Join join, const Node& subquery, unsigned equal) {
+    Renaming to_copy;
+    NodePtr rows = clone(subquery, query_, to_copy);
+    std::vector<Assignment> computed;
+    Aggregate distinct;
+    const auto read = [&](const ExprPtr& value) {
+      const ColumnId column = as_column(renamed(value, to_copy), computed, columns_);
+      if (!std::ranges::contains(distinct.keys, column)) distinct.keys.push_back(column);
+      return columns_.reference(column);
+    };
+    const auto is_null = [](const ExprPtr& x) { return make_condition(ExprKind::kIsNull, {x}); };
+    const auto equate = [&](const Equality& key) {
+      return make_condition(key.nulls_equal ? ExprKind::kNotDistinct : ExprKind::kEqual,
+                            {key.left, read(key.right)});
+    };
+    join.conjuncts.assign_range(keys_ | std::views::transform(equate));
+    bool wants_nulls = false;
+    for (size_t i = 0; i < tests_.size(); ++i) {
+      const bool holds = (equal >> i & 1U) != 0;
+      wants_nulls |= !holds;
       join.conjuncts.push_back(
-          make_condition(nulls_equal ? ExprKind::kNotDistinct : ExprKind::kEqual,
-                         {left, columns_.reference(keys[index])}));
+          holds ? equate(tests_[i])
+                : make_or({is_null(tests_[i].left), read(is_null(tests_[i].right))}));
     }
-    join.mark_test = join.conjuncts.back();
-    join.conjuncts.pop_back();
-    return join;
+    add_map(rows, std::move(computed));
+    if (wants_nulls) add_operator(rows, std::move(distinct));
+
+    join.mark_test = nullptr;
+    const ColumnId mark = join.mark = columns_.add({.type = TypeId::kBoolean});
+    add_operator(node, std::move(join));
+    node->inputs.push_back(std::move(rows));
+    return columns_.reference(mark);
   }
 
+  Query& query_;
   ColumnTable& columns_;
-  CteId cte_;
-  std::vector<Equality> equalities_;
-  double subquery_rows_ = 0;
+  std::vector<Equality> keys_;
+  std::vector<Equality> tests_;
 };
+
+void split_if_it_pays(NodePtr& node, Query& query, bool uses_facts) {
+  const Join& join = *node->as<Join>();
+  const Node& left = *node->inputs[0];
+  const Node& right = *node->inputs[1];
+  if (left.estimated_rows * right.estimated_rows < kLeastPairs) return;
+  const ColumnSet left_columns = output_set(left);
+  auto keys = as_equalities(join.conjuncts, left_columns);
+  const auto compared = as_equalities(conjuncts_of(join.mark_test), left_columns);
+  if (!keys || !compared) return;
+
+  std::vector<Equality> tests;
+  bool has_nulls = false;
+  for (const Equality& test : *compared) {
+    const Nulls nulls = std::max(nulls_of(*test.left, left), nulls_of(*test.right, right));
+    has_nulls |= nulls == Nulls::kSeen;
+    (test.nulls_equal || (uses_facts && nulls == Nulls::kNone) ? *keys : tests).push_back(test);
+  }
+  // Without a correlation, the join itself has to try only the pairs with a NULL, if it must at
+  // all.
+  const bool pays = !join.conjuncts.empty() || (compared->size() > 1 && has_nulls);
+  if (pays && !tests.empty() && tests.size() <= kMostNullableColumns)
+    MarkSplitter(query, *std::move(keys), std::move(tests)).split(node);
+}
 
 }  // namespace
 
-void key_correlated_in(logical::Query& query) {
+void key_correlated_in(logical::Query& query, const Settings& settings) {
   visit_bottom_up(query.root, [&](NodePtr& node) {
-    const auto* join = node->as<Join>();
-    if (join == nullptr || !join->mark_test || join->conjuncts.empty() ||
-        node->inputs[0]->estimated_rows * node->inputs[1]->estimated_rows < kLeastPairs) {
-      return;
-    }
-    if (std::vector<Equality> equalities = equalities_of(*node); !equalities.empty()) {
-      MarkSplitter(query, std::move(equalities)).split(node);
-    }
+    if (const auto* join = node->as<Join>(); join != nullptr && join->mark_test)
+      split_if_it_pays(node, query, settings.allows(Optimization::kFacts));
   });
 }
 

@@ -216,7 +216,12 @@ class Summarizer {
       return join_distinct_matches(node, sides);
 
     const bool padded = type != JoinType::kInner;
-    const std::optional<Sweep> sweep = Sweep::of(*sides.terms);
+    const std::vector<Sweep> sweeps = sweeps_for(*sides.terms);
+    // The join search has weighed this for an aggregation with keys.
+    const bool only_groups =
+        has_only_keys(*sides.terms) && !sides.terms->keys.empty() && aggregate.keys.empty();
+    if ((sweeps.empty() && !only_groups) || (sweeps.size() > 1 && padded)) return false;
+    const PartialRows partial{.padded = padded, .complete = complete && sweeps.size() == 1};
     const ColumnSet inner_columns = output_set(*sides.inner);
     const auto can_sweep = [&](const AggregateCall& call) {
       const auto is_early = [&](const ExprPtr& expr) {
@@ -226,15 +231,42 @@ class Summarizer {
         return propagates_nulls(*arg, inner_columns);
       };
       return std::ranges::all_of(call.args, is_early) && (!call.filter || is_early(call.filter)) &&
-             (has_partial_form(call) || (complete && !padded)) &&
+             (has_partial_form(call) || (partial.complete && !padded)) &&
              (!padded || (!call.filter && std::ranges::all_of(call.args, skips_padding)));
     };
-    if (!sweep || !groups_by_outer(*node, sides.outer_columns) ||
+    if (!groups_by_outer(*node, sides.outer_columns) ||
         !std::ranges::all_of(aggregate.calls, can_sweep)) {
       return false;
     }
-    aggregate_swept_rows(node, joined, sides, *sweep, {.padded = padded, .complete = complete});
+    std::vector<Assignment> repairs;
+    if (aggregate.keys.empty()) {
+      for (AggregateCall& call : aggregate.calls) repair_empty_result(call, repairs, columns_);
+    }
+    std::vector<AggregateCall> calls = split_off_calls(*node, partial, columns_);
+    if (only_groups) {
+      join_with_groups(*joined, sides, std::move(calls));
+    } else if (sweeps.size() == 1) {
+      joined = sweep_once(sides, sweeps.front(), std::move(calls), padded);
+    } else {
+      joined = sweep_both_ways(sides, sweeps, std::move(calls));
+    }
+    for (Node* above = node.get(); above != joined.get(); above = above->inputs[0].get())
+      above->estimated_rows = std::min(above->estimated_rows, joined->estimated_rows);
+    add_map(node, std::move(repairs));
     return true;
+  }
+
+  // `<>` takes one for `<` and one for `>`.
+  static std::vector<Sweep> sweeps_for(JoinTerms terms) {
+    if (const std::optional<Sweep> sweep = Sweep::of(terms)) return {*sweep};
+    if (terms.differences.size() != 1 || !terms.inequalities.empty()) return {};
+    const Comparison difference = take_simple_test(terms).value();
+    std::vector<Sweep> sweeps;
+    for (const ExprKind kind : {ExprKind::kLess, ExprKind::kGreater}) {
+      terms.inequalities = {{{kind, difference.inner, difference.outer}}};
+      sweeps.push_back(Sweep::of(terms).value());
+    }
+    return sweeps;
   }
 
   // Whether the keys, and the Maps below the aggregation, depend on the outer row alone.
@@ -253,32 +285,57 @@ class Summarizer {
                                            [&](ColumnId key) { return known.contains(key); });
   }
 
-  void aggregate_swept_rows(NodePtr& node, NodePtr& joined, const Sides& sides, const Sweep& sweep,
-                            PartialRows partial) {
-    Aggregate& aggregate = *node->as<Aggregate>();
-    std::vector<Assignment> repairs;
-    if (aggregate.keys.empty()) {
-      for (AggregateCall& call : aggregate.calls) repair_empty_result(call, repairs, columns_);
-    }
-    std::vector<AggregateCall> calls = split_off_calls(*node, partial, columns_);
+  // These three give each outer row with the results of the calls, which read the inner columns.
+
+  void join_with_groups(Node& node, const Sides& sides, std::vector<AggregateCall> calls) {
+    const double rows = std::min(key_values(node), sides.inner->estimated_rows);
+    Join& join = *node.as<Join>();
+    join.conjuncts =
+        group_by_keys(sides.inner, *sides.terms, {.calls = std::move(calls)}, {}, rows);
+    node.estimated_rows = join.estimated_pairs = sides.outer->estimated_rows;
+    if (&sides.inner == &node.inputs[0]) swap_inputs(node);
+  }
+
+  NodePtr sweep_once(const Sides& sides, const Sweep& sweep, std::vector<AggregateCall> calls,
+                     bool padded) {
     // The partial results of a padded row are NULL.
     std::vector<Assignment> paddings;
     for (AggregateCall& call : calls) {
-      if (!partial.padded || call.function->kind != AggregateKind::kCount) continue;
+      if (!padded || call.function->kind != AggregateKind::kCount) continue;
       const ColumnId result = std::exchange(call.result, columns_.add(columns_[call.result]));
       const ExprPtr count = columns_.reference(call.result);
       paddings.emplace_back(result, only_if(is_positive(count), count));
     }
     std::vector<ExprPtr> has_match;
-    if (!partial.padded)
+    if (!padded)
       has_match.push_back(is_positive(add_call(calls, AggregateKind::kCount, {}, columns_)));
 
-    joined = sweep.plan(std::move(sides.outer), std::move(sides.inner), calls, query_);
-    add_filter(joined, std::move(has_match));
-    add_map(joined, std::move(paddings));
-    for (Node* above = node.get(); above != joined.get(); above = above->inputs[0].get())
-      above->estimated_rows = std::min(above->estimated_rows, joined->estimated_rows);
-    add_map(node, std::move(repairs));
+    NodePtr node = sweep.plan(std::move(sides.outer), std::move(sides.inner), calls, query_);
+    add_filter(node, std::move(has_match));
+    add_map(node, std::move(paddings));
+    return node;
+  }
+
+  // The row comes once for each sweep that finds matches.
+  NodePtr sweep_both_ways(const Sides& sides, std::span<const Sweep> sweeps,
+                          std::vector<AggregateCall> calls) {
+    const ExprPtr matches = add_call(calls, AggregateKind::kCount, {}, columns_);
+    NodePtr with = share_rows(sides.inner, "others", query_);
+    NodePtr node = std::move(sides.outer);
+    Expand halves{
+        .columns = {std::from_range, calls | std::views::transform(&AggregateCall::result)}};
+    for (const Sweep& sweep : sweeps) {
+      std::vector<ExprPtr>& results = halves.variants.emplace_back();
+      for (AggregateCall& call : calls) {
+        call.result = columns_.add(columns_[call.result]);
+        results.push_back(columns_.reference(call.result));
+      }
+      node = sweep.plan_on_copy(std::move(node), *sides.inner, calls, query_);
+    }
+    add_operator(node, std::move(halves));
+    add_filter(node, {is_positive(matches)});
+    enclose(node, std::move(with));
+    return node;
   }
 
   // For the first step of count(DISTINCT x) over the matches: each x joins once, by its extreme.
@@ -325,16 +382,9 @@ class Summarizer {
     }
 
     NodePtr with = share_rows(sides.inner, "numbered", query_);
-    Renaming to_copy;
-    NodePtr numbered = clone(*sides.inner, query_, to_copy);
-    std::vector<ExprPtr> conjuncts = join.conjuncts;
-    for (ExprPtr& conjunct : conjuncts) conjunct = renamed(conjunct, to_copy);
     std::vector<AggregateCall> calls;
-    const ExprPtr first =
-        add_call(calls, AggregateKind::kMin, {renamed(number, to_copy)}, columns_);
-    sides.outer = Sweep::of(JoinTerms::of(conjuncts, sides.outer_columns).value())
-                      .value()
-                      .plan(std::move(sides.outer), std::move(numbered), calls, query_);
+    const ExprPtr first = add_call(calls, AggregateKind::kMin, {number}, columns_);
+    sides.outer = sweep->plan_on_copy(std::move(sides.outer), *sides.inner, calls, query_);
 
     std::vector<ExprPtr> is_early = {make_condition(ExprKind::kEqual, {number, first})};
     if (top.count > 1) {

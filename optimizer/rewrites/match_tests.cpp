@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "optimizer/analysis/scanned_column.h"
+
 namespace sqlc::rewrites {
 namespace {
 
@@ -18,24 +20,9 @@ bool absorb_mark(Join& join, const Expr& conjunct, std::vector<Assignment>& cons
   return true;
 }
 
-bool holds_nulls(const Table& table, size_t column) {
-  if (const auto* resident = dynamic_cast<const ResidentTable*>(&table))
-    return resident->column(column)->facts.has_nulls;
-  return table.schema()[column].nullable &&
-         static_cast<const StreamedTable&>(table).facts(column).has_nulls;
-}
-
 bool is_never_null(const Node& node, ColumnId column) {
-  if (const auto* scan = node.as<Scan>()) {
-    const auto found = std::ranges::find(scan->columns, column, &ScanColumn::id);
-    return found != scan->columns.end() && !holds_nulls(*scan->table, found->index);
-  }
-  const auto* join = node.as<Join>();
-  const bool passes = node.as<Filter>() || node.as<Map>() ||
-                      (join != nullptr && !pads_left(join->type) && !pads_right(join->type));
-  return passes && std::ranges::any_of(node.inputs, [&](const NodePtr& input) {
-           return is_never_null(*input, column);
-         });
+  const std::optional<ScannedColumn> source = scanned_column(node, column);
+  return source && !source->may_be_null();
 }
 
 // `r.k IS NULL` above `LEFT JOIN r ON l.k = r.k` holds for the padded rows alone. So it does for

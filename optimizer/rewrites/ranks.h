@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "frontend/logical/plan.h"
+#include "frontend/logical/query.h"
 
 namespace sqlc::rewrites {
 
@@ -17,3 +17,11 @@ struct TopRanks {
 std::optional<TopRanks> top_ranks(const logical::Node& filter);
 
 }  // namespace sqlc::rewrites
+
+namespace sqlc {
+
+// Keeps out of a window the rows that cannot reach the top ranks of a large partition. It needs the
+// estimates of the join search.
+void filter_before_ranking(logical::Query& query);
+
+}  // namespace sqlc

@@ -30,6 +30,8 @@ bool simplify_outer_joins(logical::Query& query);
 // Drops the check for a second match where there can be none.
 void simplify_single_joins(logical::Query& query);
 
+// Joins a subquery whose result is a join key with the one input that it reads.
+void sink_subqueries_that_are_keys(logical::Query& query);
 // Removes every dependent join.
 void decorrelate(logical::Query& query, const Settings& settings);
 
@@ -102,6 +104,7 @@ void rewrite(Query& query, const Settings& settings) {
     // A subquery's domain should come from the outer rows after their joins and filters.
     if (fold) fold_expressions(query, /*inline_renames=*/false);
     place_conditions(query, settings);
+    if (settings.allows(Optimization::kDomainSubstitution)) sink_subqueries_that_are_keys(query);
     decorrelate(query, settings);
     simplify_single_joins(query);
     if (prune) prune_columns(query);

@@ -3,10 +3,23 @@
 #include <utility>
 
 #include "optimizer/analysis/columns.h"
+#include "runtime/expression/evaluator.h"
 
 namespace sqlc::rewrites {
 
 using namespace logical;
+
+bool is_worth_scanning_twice(const Node& node) {
+  // Below this, compiling a second pipeline takes longer than sorting the rows.
+  constexpr double kLeastRows = 50'000;
+  if (const auto* scan = node.as<Scan>()) {
+    return dynamic_cast<const ResidentTable*>(scan->table.get()) != nullptr &&
+           scan->table->estimated_rows() >= kLeastRows;
+  }
+  bool repeatable = node.as<Filter>() || node.as<Map>();
+  for_each_expr(node, [&](const ExprPtr& expr) { repeatable &= is_deterministic(*expr); });
+  return repeatable && is_worth_scanning_twice(*node.inputs[0]);
+}
 
 NodePtr share_rows(NodePtr& source, std::string name, Query& query) {
   Renaming to_definition;

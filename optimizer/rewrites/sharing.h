@@ -6,6 +6,9 @@
 
 namespace sqlc::rewrites {
 
+// Whether it only filters and computes on a large table in memory, alike each time.
+bool is_worth_scanning_twice(const logical::Node& node);
+
 // Makes the rows of `source` a CTE, and replaces it by a scan that takes over the identities of its
 // columns, so that nothing above it changes. Returns the With, which still lacks its second input.
 logical::NodePtr share_rows(logical::NodePtr& source, std::string name, logical::Query& query);

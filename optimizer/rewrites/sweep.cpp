@@ -154,4 +154,12 @@ NodePtr Sweep::plan(NodePtr outer, NodePtr inner, std::span<const AggregateCall>
   return with_rows(outer_rows, std::move(node));
 }
 
+NodePtr Sweep::plan_on_copy(NodePtr outer, const Node& inner, std::span<const AggregateCall> calls,
+                            Query& query) const {
+  Renaming to_copy;
+  NodePtr node = plan(std::move(outer), clone(inner, query, to_copy), calls, query);
+  visit_bottom_up(node, [&](NodePtr& part) { rename_reads(*part, to_copy); });
+  return node;
+}
+
 }  // namespace sqlc::rewrites

@@ -20,6 +20,9 @@ class Sweep {
   // Each outer row once, with the results of the calls, which read the inner columns.
   NodePtr plan(NodePtr outer, NodePtr inner, std::span<const AggregateCall> calls,
                Query& query) const;
+  // The same, for an inner input that is needed again.
+  NodePtr plan_on_copy(NodePtr outer, const Node& inner, std::span<const AggregateCall> calls,
+                       Query& query) const;
 
  private:
   Sweep(JoinTerms terms, std::optional<Comparison> start)

@@ -2,13 +2,10 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-#include "runtime/expression/evaluator.h"
+#include "optimizer/rewrites/sharing.h"
 
 namespace sqlc::rewrites {
 namespace {
-
-// Below this, compiling a second pipeline takes longer than sorting the rows.
-constexpr double kLeastRows = 50'000;
 
 bool aggregates_whole_partitions(const Window& window) {
   return window.order.empty() && std::ranges::all_of(window.calls, [](const WindowCall& call) {
@@ -16,17 +13,6 @@ bool aggregates_whole_partitions(const Window& window) {
            return call.kind == WindowKind::kAggregate && !call.ignore_nulls &&
                   (unit == WindowFrame::Unit::kRange || (!start.rows && !end.rows));
          });
-}
-
-// Whether it only filters and computes on a large table in memory, alike each time.
-bool is_worth_scanning_twice(const Node& node) {
-  if (const auto* scan = node.as<Scan>()) {
-    return dynamic_cast<const ResidentTable*>(scan->table.get()) != nullptr &&
-           scan->table->estimated_rows() >= kLeastRows;
-  }
-  bool repeatable = node.as<Filter>() || node.as<Map>();
-  for_each_expr(node, [&](const ExprPtr& expr) { repeatable &= is_deterministic(*expr); });
-  return repeatable && is_worth_scanning_twice(*node.inputs[0]);
 }
 
 void join_with_groups(NodePtr& node, Query& query) {

@@ -14,6 +14,7 @@ from random import Random
 
 from tests.random.engines import setup_script
 from tests.random.judge import PLAIN_MODE, Case, Fault, Judge, random_mode, settings_script
+from tests.random.many_pairs import many_pairs_statement
 from tests.random.queries import Generator
 from tests.random.shrink import shrink
 from tests.random.sql import Dialect
@@ -47,7 +48,8 @@ def _cases(arguments: argparse.Namespace) -> Iterator[tuple[str, Case]]:
         tables = random_tables(Random(seed))
         for number in range(_QUERIES_PER_SEED) if arguments.only is None else [arguments.only]:
             rng = Random(f"{seed}-{number}")
-            query = Generator(rng, tables).statement()
+            query = many_pairs_statement(rng, tables) if number % 10 == 9 else None
+            query = query or Generator(rng, tables).statement()
             modes = (random_mode(rng, optimizations) for _ in range(2))
             yield f"{seed}-{number}", Case(tables, query, *modes)
         is_late = arguments.seconds is not None and time.monotonic() - start > arguments.seconds

@@ -80,7 +80,7 @@ class Generator:
         result = self.query(Request(rng.choice((0, 0, 1, 1, 1, 2, 2, 3)), is_result=True))
         is_exact = not any(column.text.startswith(APPROXIMATE) for column in result.columns)
         if is_exact and result.rows > _MOST_RESULT_ROWS and rng.random() < 0.95:
-            result = self._summary(result) if rng.random() < 0.7 else self._limited(result)
+            result = self.summary(result) if rng.random() < 0.7 else self._limited(result)
         body = result.sql
         if is_exact and rng.random() < 0.25:
             body = self._ordered(result, EMPTY, _FINAL_ORDER)
@@ -185,7 +185,7 @@ class Generator:
         limited = self._ordered(query, sql(f" LIMIT {count}{offset}"))
         return Relation(limited, query.columns, min(query.rows, count))
 
-    def _summary(self, query: Relation) -> Relation:
+    def summary(self, query: Relation) -> Relation:
         """One row that depends on all the rows of a large result."""
         source = query.named(self.name("r"))
         named: list[tuple[str, Sql]] = [(self.name("c"), sql("count(*)"))]
