@@ -6,6 +6,7 @@
 #include "codegen/operators/accumulators.h"
 #include "codegen/values/comparison.h"
 #include "runtime/base/diagnostic.h"
+#include "runtime/functions/aggregate/sliding.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -195,24 +196,80 @@ class ValueAt final : public WindowFunction {
   std::optional<Places> places_;
 };
 
-// Any aggregate over any frame, in constant time for each row. The frame is split at `middle`: each
-// row before that holds the state of the rows from itself to there, and one running state has those
-// after it. When the frame's start passes the middle, the middle moves to the frame's end.
-class FramedAggregate final : public WindowFunction {
+// What the two ways of aggregating a frame share.
+class WindowAggregate : public WindowFunction {
  public:
-  FramedAggregate(const WindowCall& call, ValueFacts result, const logical::ColumnTable& columns,
-                  RowLayout& layout, Query& query)
+  WindowAggregate(const WindowCall& call, const logical::AggregateCall& aggregate,
+                  ValueFacts result, Query& query)
       : call_(call), result_(std::move(result)) {
-    logical::AggregateCall aggregate{.function = call.aggregate, .span = call.span};
-    for (const ColumnId arg : call.args) aggregate.args.push_back(columns.reference(arg));
     RowLayout state;
     accumulator_ = make_accumulator(aggregate, result_, state, query);
     state_bytes_ = state.bytes();
-    if (call.frame.start.rows || call.frame.start.value)
-      suffix_ = layout.add_bytes(state_bytes_, 8);
   }
 
   bool needs_peers() const override { return frame_needs_peers(call_.frame); }
+
+ protected:
+  Address empty_state(Pipeline& b) const {
+    const Address state(b, b.at_entry([&] { return b.stack_bytes(state_bytes_); }));
+    b.clear(state, state_bytes_);
+    return state;
+  }
+
+  void add_row(Pipeline& b, Address state, const WindowPartition& partition, Index row,
+               std::span<const SqlVal> more = {}) const {
+    b.if_then(call_.filter ? partition.value(*call_.filter, row).is_true() : b.constant(true), [&] {
+      std::vector<SqlVal> args;
+      args.reserve(call_.args.size());
+      for (const ColumnId arg : call_.args) args.push_back(partition.value(arg, row));
+      args.append_range(more);
+      accumulator_->update(b, state, args);
+    });
+  }
+
+  const WindowCall& call_;
+  ValueFacts result_;
+  std::unique_ptr<Accumulator> accumulator_;
+  uint32_t state_bytes_;
+};
+
+// For an aggregate that keeps its values, whose one state takes back the rows that leave the frame.
+class SlidingAggregate final : public WindowAggregate {
+ public:
+  using WindowAggregate::WindowAggregate;
+
+  Cursor open(Pipeline& b, const WindowPartition& partition) const override {
+    const Address state = empty_state(b);
+    const Var<uint64_t> held_first(b, 0, "held_start");
+    const Var<uint64_t> held_end(b, 0, "held_end");
+    return [=, this, &b, &partition,
+            frames = FrameCursor(b, call_.frame, partition)](const WindowPosition& position) {
+      const auto pass = [&](Index from, Index to, bool leaves) {
+        const SqlVal direction = SqlVal::literal(b, Value::boolean(leaves));
+        b.for_range(leaves ? "leaving" : "entering", from, to,
+                    [&](Index row) { add_row(b, state, partition, row, {&direction, 1}); });
+      };
+      const auto [first, end] = frames.at(position);
+      pass(held_first.get(), smaller(first, held_end.get()), true);
+      pass(larger(first, held_end.get()), end, false);
+      held_first.set(first);
+      held_end.set(end);
+      return accumulator_->finish(b, state);
+    };
+  }
+};
+
+// Any aggregate over any frame, in constant time for each row. The frame is split at `middle`: each
+// row before that holds the state of the rows from itself to there, and one running state has those
+// after it. When the frame's start passes the middle, the middle moves to the frame's end.
+class FramedAggregate final : public WindowAggregate {
+ public:
+  FramedAggregate(const WindowCall& call, const logical::AggregateCall& aggregate,
+                  ValueFacts result, RowLayout& layout, Query& query)
+      : WindowAggregate(call, aggregate, std::move(result), query) {
+    if (call.frame.start.rows || call.frame.start.value)
+      suffix_ = layout.add_bytes(state_bytes_, 8);
+  }
 
   Cursor open(Pipeline& b, const WindowPartition& partition) const override {
     const Address running = empty_state(b);
@@ -240,21 +297,6 @@ class FramedAggregate final : public WindowFunction {
   }
 
  private:
-  Address empty_state(Pipeline& b) const {
-    const Address state(b, b.at_entry([&] { return b.stack_bytes(state_bytes_); }));
-    b.clear(state, state_bytes_);
-    return state;
-  }
-
-  void add_row(Pipeline& b, Address state, const WindowPartition& partition, Index row) const {
-    b.if_then(call_.filter ? partition.value(*call_.filter, row).is_true() : b.constant(true), [&] {
-      std::vector<SqlVal> args;
-      args.reserve(call_.args.size());
-      for (const ColumnId arg : call_.args) args.push_back(partition.value(arg, row));
-      accumulator_->update(b, state, args);
-    });
-  }
-
   void store_suffixes(Pipeline& b, const WindowPartition& partition, Index first, Index end) const {
     b.for_range("suffix", 0, end - first, [&](Index from_end) {
       const Index row = end - 1 - from_end;
@@ -275,12 +317,21 @@ class FramedAggregate final : public WindowFunction {
     return accumulator_->finish(b, both);
   }
 
-  const WindowCall& call_;
-  ValueFacts result_;
-  std::unique_ptr<Accumulator> accumulator_;
-  uint32_t state_bytes_;
   std::optional<uint32_t> suffix_;  // Only a frame whose start moves needs one.
 };
+
+std::unique_ptr<WindowFunction> make_aggregate(const WindowCall& call, const ValueFacts& result,
+                                               RowLayout& layout, Query& query) {
+  logical::AggregateCall aggregate{.function = call.aggregate, .span = call.span};
+  for (const ColumnId arg : call.args) aggregate.args.push_back(query.plan.columns.reference(arg));
+  const auto& [unit, start, end] = call.frame;
+  const AggregateFunction* sliding = functions::sliding_form(*call.aggregate, aggregate.args);
+  if (sliding == nullptr || !(start.rows || start.value || end.rows || end.value))
+    return std::make_unique<FramedAggregate>(call, aggregate, result, layout, query);
+  aggregate.function = sliding;
+  aggregate.args.push_back(make_literal(Value::boolean(false)));
+  return std::make_unique<SlidingAggregate>(call, aggregate, result, query);
+}
 
 }  // namespace
 
@@ -289,7 +340,7 @@ std::unique_ptr<WindowFunction> make_window_function(const WindowCall& call, con
   const ValueFacts& result = node.facts.at(call.result);
   switch (call.kind) {
     case WindowKind::kAggregate:
-      return std::make_unique<FramedAggregate>(call, result, query.plan.columns, layout, query);
+      return make_aggregate(call, result, layout, query);
     case WindowKind::kShift:
     case WindowKind::kNthValue:
       return std::make_unique<ValueAt>(call, result, layout);

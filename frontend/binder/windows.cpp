@@ -9,6 +9,7 @@
 
 #include "frontend/binder/calls.h"
 #include "frontend/binder/expressions.h"
+#include "runtime/functions/aggregate/sliding.h"
 #include "runtime/functions/typing.h"
 
 namespace sqlc::binder {
@@ -281,8 +282,12 @@ class CallBinder {
   // An earlier operator numbers the repeats of each value, and the call sees only the first.
   ExprPtr add_distinct(WindowCall call, Type type) {
     if (extent_.start.rows || extent_.start.value) {
-      throw Diagnostic(ErrorKind::kUnsupported, call_.span,
-                       "DISTINCT is not supported over a frame whose start moves");
+      if (call.aggregate->kind != AggregateKind::kCount || call.args.size() != 1) {
+        throw Diagnostic(ErrorKind::kUnsupported, call_.span,
+                         "over a frame whose start moves, only count(x) supports DISTINCT");
+      }
+      call.aggregate = &functions::distinct_count(context_.type_of(call.args[0]));
+      return add(std::move(call), type);
     }
     logical::Window repeats = window_;
     repeats.partition.append_range(call.args);

@@ -29,6 +29,8 @@ constexpr uint64_t kFewRowsOfKey = 16;
 // Below this, staging rows costs more than the misses that it hides.
 constexpr double kCacheBytes = 1U << 22U;
 constexpr double kIndexBytesPerRow = 16;
+constexpr double kCachedRanges = 150'000;
+constexpr double kRangesPerProbe = 16;
 
 // Whether the join returns build rows once the probe side has ended.
 bool ends_with_build_rows(JoinType type) { return preserves_right(type) || !returns_left(type); }
@@ -85,6 +87,7 @@ class JoinPlanner {
       join_.table = JoinTable::kMerge;
     }
     distribute(join_, written_.method, probe_.plan, build_.plan, settings_);
+    if (join_.table == JoinTable::kRanges) sort_probe_rows();
     join_.unique_build = most_matches(build_.plan.properties, join_.keys, &JoinKey::build) <= 1;
     if (join_.table == JoinTable::kStored) specialise_table(used);
 
@@ -228,6 +231,23 @@ class JoinPlanner {
     }
     side.plan.push(std::move(side.keys), side.plan.node->estimated_rows,
                    merged(used, std::move(keys)));
+  }
+
+  // A search among many rows misses the cache at most steps, unless the one before went the same
+  // way.
+  void sort_probe_rows() {
+    Subplan& probe = probe_.plan;
+    const ColumnId bound =
+        (join_.lower_bound ? join_.lower_bound : join_.upper_bound).value().probe;
+    const double searched = build_.plan.node->estimated_rows;
+    if (searched < kCachedRanges || probe.node->estimated_rows < searched / kRangesPerProbe ||
+        join_.distribution != JoinDistribution::kShared || join_.built_once ||
+        probe.sorted_source(bound) || !settings_.allows(Optimization::kPrefetch)) {
+      return;
+    }
+    probe.driver = nullptr;
+    probe.partitioning = {};
+    probe.push(Sort{.keys = {{bound}}});
   }
 
   bool bitmap_fits(Range range) const {

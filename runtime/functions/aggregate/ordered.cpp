@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "runtime/base/diagnostic.h"
-#include "runtime/functions/aggregate/state.h"
+#include "runtime/functions/aggregate/percentile.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/typed.h"
 #include "runtime/types/partition_hash.h"
@@ -47,73 +47,18 @@ class Scratch {
   std::span<T> items_;
 };
 
-// The place of the first value that at least `fraction` of them do not exceed.
-size_t discrete_rank(double fraction, size_t count) {
-  return std::max<size_t>(static_cast<size_t>(std::ceil(fraction * static_cast<double>(count))),
-                          1) -
-         1;
-}
-
-// A number of at most 8 bytes, as an integer in the same order.
-struct OrderedWord {
-  static int64_t of(Storage storage, const Scalar& value) {
-    if (storage == Storage::kInteger) return static_cast<int64_t>(value.integer);
-    return ordered_word(value.real);
-  }
-  static double to_real(int64_t word) { return std::bit_cast<double>(flip_negative(word)); }
-};
-
-// Of (x, fraction, descending), for x of at most 8 bytes.
-struct Percentile {
-  ArenaBag<int64_t> words;
-  double fraction;
-  bool descending;
-
-  void update(Call& call, const Scalar* args) {
-    if (args[0].null) return;
-    words.add(call, OrderedWord::of(call.site->arg_types[0].storage(), args[0]));
-    fraction = args[1].real;
-    descending = args[2].integer != 0;
-  }
-
-  void merge(Call& call, const Percentile& other) {
-    if (other.words.size() == 0) return;
-    words.add_all(call, other.words);
-    fraction = other.fraction;
-    descending = other.descending;
-  }
-
-  // The words at a rank, and at the next if there is one.
-  std::pair<int64_t, int64_t> neighbours(size_t rank) const {
-    const int64_t flip = descending ? -1 : 0;
-    const Scratch<int64_t> scratch(words.size());
+struct UnsortedWords : ArenaBag<int64_t> {
+  std::pair<int64_t, int64_t> neighbours(Call& /*call*/, size_t rank) const {
+    const Scratch<int64_t> scratch(size());
     int64_t* next = scratch.items().data();
-    words.for_each_part([&](std::span<const int64_t> part) {
-      next = std::ranges::transform(part, next, [flip](int64_t word) { return word ^ flip; }).out;
-    });
-    hwy::VQSelect(scratch.items().data(), words.size(), rank, hwy::SortAscending());
+    for_each_part([&](std::span<const int64_t> part) { next = std::ranges::copy(part, next).out; });
+    hwy::VQSelect(scratch.items().data(), size(), rank, hwy::SortAscending());
     const std::span<int64_t> rest = scratch.items().subspan(rank);
-    return {rest[0] ^ flip, (rest.size() > 1 ? std::ranges::min(rest.subspan(1)) : rest[0]) ^ flip};
-  }
-
-  std::optional<double> continuous(Call& /*call*/) const {
-    if (words.size() == 0) return std::nullopt;
-    const double position = fraction * static_cast<double>(words.size() - 1);
-    const double whole = std::floor(position);
-    const auto [lower, higher] = neighbours(static_cast<size_t>(whole));
-    const double low = OrderedWord::to_real(lower);
-    const double high = OrderedWord::to_real(higher);
-    if (position == whole || low == high) return low;
-    return (whole + 1 - position) * low + (position - whole) * high;
-  }
-
-  Scalar discrete(Call& call) const {
-    if (words.size() == 0) return {};
-    const int64_t word = neighbours(discrete_rank(fraction, words.size())).first;
-    return call.site->result_type.is_real() ? Scalar::of_real(OrderedWord::to_real(word))
-                                            : Scalar::of_integer(word);
+    return {rest[0], rest.size() > 1 ? std::ranges::min(rest.subspan(1)) : rest[0]};
   }
 };
+
+using NarrowPercentile = Percentile<UnsortedWords>;
 
 // Of (x, fraction), for x of 16 bytes.
 struct WidePercentile {
@@ -324,8 +269,10 @@ struct TextList {
   }
 };
 
-constexpr auto kContinuous = aggregate_function<Percentile, &Percentile::continuous>("percentile");
-constexpr auto kDiscrete = aggregate_function<Percentile, &Percentile::discrete>("percentile_disc");
+constexpr auto kContinuous =
+    aggregate_function<NarrowPercentile, &NarrowPercentile::continuous>("percentile");
+constexpr auto kDiscrete =
+    aggregate_function<NarrowPercentile, &NarrowPercentile::discrete>("percentile_disc");
 
 ExprPtr fraction_argument(const Invocation& in, size_t i) {
   const Value fraction = in.constant(i, kDouble);
@@ -355,7 +302,7 @@ ExprPtr bind_within_group(const Invocation& in) {
 
 ExprPtr bind_percentile_approx(const Invocation& in) {
   static constexpr auto kNarrow =
-      aggregate_function<Percentile, &Percentile::discrete>("percentile_approx");
+      aggregate_function<NarrowPercentile, &NarrowPercentile::discrete>("percentile_approx");
   static constexpr auto kWide = aggregate_function<WidePercentile>("percentile_approx");
   if (in.args.size() > 2 && in.constant(2, kInt).as_integer() <= 0) {
     throw Diagnostic(ErrorKind::kBind, in.span, "the accuracy of {} must be positive", in.name);

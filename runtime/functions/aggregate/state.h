@@ -78,6 +78,7 @@ class ArenaVector {
   std::span<T> items() const { return {data_, size_}; }
   size_t size() const { return size_; }
   void clear() { size_ = 0; }
+  void truncate(size_t size) { size_ = size; }
 
   void append(Call& call, std::span<const T> more) {
     if (size_ + more.size() > capacity_) grow(call, size_ + more.size());
