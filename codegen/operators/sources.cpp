@@ -85,6 +85,12 @@ void say_scan(Pipeline& b, const physical::Scan& scan, bool selects) {
   b.say("for each selected row:");
 }
 
+// Whether it keeps enough of its rows to prefetch for all.
+bool is_dense(const physical::Scan& scan, const Node& node, const Settings& settings) {
+  return settings.allows(Optimization::kPrefetch) && scan.runtime_filters.empty() &&
+         !scan.top_key && 2 * node.estimated_rows > scan.table->estimated_rows();
+}
+
 using RowVisitor = absl::FunctionRef<void(Val<uint64_t>)>;
 
 void for_each_listed_row(Pipeline& b, Val<const uint32_t*> offsets, Val<uint64_t> count,
@@ -110,6 +116,7 @@ void for_each_passing_row(Pipeline& b, const Node& node, bool selects, const Nod
   const Var<uint64_t> passed(b, 0, "passed");
   for_each_scanned_row(b, selects, [&](Val<uint64_t> row) {
     const Aside filtering(b.narrator(), filter.id);
+    if (is_dense(*node.as<physical::Scan>(), node, b.query.settings)) b.dense_row = row.raw();
     b.say("list it if {}", all_of(conjuncts));
     const Val<bool> passes =
         all_hold(b, conjuncts, table_row(*node.as<physical::Scan>(), node, row));
@@ -136,11 +143,13 @@ void produce(const physical::Scan& scan, const Node& node, Query& query, Consume
 
   const auto scan_rows = [&](Pipeline& b) {
     say_scan(b, scan, selects);
+    const auto filter = query.scan_filters.find(node.id);
+    const bool is_filtered = filter != query.scan_filters.end();
     const auto visit = [&](Val<uint64_t> row) {
+      if (!is_filtered && is_dense(scan, node, query.settings)) b.dense_row = row.raw();
       consume(b, table_row(scan, node, row.named("row")));
     };
-    const auto filter = query.scan_filters.find(node.id);
-    if (filter == query.scan_filters.end()) return for_each_scanned_row(b, selects, visit);
+    if (!is_filtered) return for_each_scanned_row(b, selects, visit);
     for_each_passing_row(b, node, selects, *filter->second, visit);
   };
   query.add_pipeline("scan_" + scan.table_name, source, expected_rows(node), [&](Pipeline& b) {

@@ -137,6 +137,8 @@ class Pipeline : public Builder {
   Query& query;
   bool has_ordered_source = false;
   bool has_limit = false;
+  // The row number of a scan that visits most rows, in their order.
+  RawValue dense_row = nullptr;
 
  private:
   friend class Query;

@@ -1,5 +1,6 @@
 #include "codegen/values/sql_val.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/execution/support.h"
@@ -16,6 +17,18 @@ Kind real_kind(int width) { return width == 4 ? Kind::kFloat : Kind::kDouble; }
 ValueFacts without_codes(const ValueFacts& facts) {
   if (!facts.strings) return facts;
   return {.type = facts.type, .nullable = facts.nullable};
+}
+
+// The processor's own prefetching ends with each page, and falls behind on long texts.
+void prefetch_later_rows(Builder& b, const StringHeap& heap, Val<const char*> text) {
+  constexpr uint64_t kCachedBytes = 1 << 20;
+  constexpr uint64_t kAhead = 4096;
+  constexpr uint64_t kLine = 64;
+  constexpr uint64_t kMostLines = 4;
+  if (heap.byte_count() < kCachedBytes) return;
+  const uint64_t lines =
+      std::min((heap.byte_count() / heap.count + kLine / 4) / kLine + 1, kMostLines);
+  for (uint64_t line = 0; line < lines; ++line) b.prefetch(text + (kAhead + line * kLine));
 }
 
 int scalar_width(Type type) { return type.is_real() ? sizeof(double) : sizeof(Int128); }
@@ -102,8 +115,9 @@ TextVal SqlVal::text(Pipeline& b) const {
   const auto text_by = [&]<typename Offset>(const Offset* all) -> TextVal {
     const Val<const Offset*> offsets = b.data(all, heap->count + 1, heap) + integer<uint64_t>();
     const auto begin = offsets.read().template as<uint64_t>();
-    return {b.data(heap->bytes, heap->byte_count(), heap) + begin,
-            (offsets + 1).read().template as<uint64_t>() - begin};
+    const Val<const char*> data = b.data(heap->bytes, heap->byte_count(), heap) + begin;
+    if (parts_[0] == b.dense_row) prefetch_later_rows(b, *heap, data);
+    return {data, (offsets + 1).read().template as<uint64_t>() - begin};
   };
   return heap->offset_width == sizeof(uint32_t)
              ? text_by(static_cast<const uint32_t*>(heap->offsets))

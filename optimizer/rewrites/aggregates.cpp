@@ -272,7 +272,44 @@ void aggregate_before_expanding(Node& node, ColumnTable& columns) {
   below.inputs[0] = make_node(std::move(finest), std::move(below.inputs[0]));
 }
 
+// Grouping by the value too counts it faster than a table within each group can.
+void count_values_first(NodePtr& node, ColumnTable& columns) {
+  Aggregate& second = *node->as<Aggregate>();
+  const auto counting = std::ranges::find_if(second.calls, [](const AggregateCall& call) {
+    return call.function->of_counts != nullptr && !call.distinct && !call.filter;
+  });
+  const auto fits_in = [&](const AggregateCall& call) {
+    return &call == &*counting || (!call.distinct && can_merge_parts(call));
+  };
+  if (counting == second.calls.end() || !std::ranges::all_of(second.calls, fits_in)) return;
+
+  Aggregate first{.keys = second.keys};
+  std::vector<Assignment> computed;
+  const ColumnId value = as_column(counting->args.front(), computed, columns);
+  if (!std::ranges::contains(first.keys, value)) first.keys.push_back(value);
+  const ColumnId count = columns.add({.name = "count", .type = TypeId::kBigInt});
+  first.calls.push_back({count, &builtin_aggregate(AggregateKind::kCount)});
+  counting->function = counting->function->of_counts;
+  counting->args = {columns.reference(value), columns.reference(count)};
+
+  std::vector<Assignment> repairs;
+  for (AggregateCall& call : second.calls) {
+    if (&call == &*counting) continue;
+    if (second.keys.empty()) repair_empty_result(call, repairs, columns);
+    split_in_two(call, first, columns);
+  }
+  add_map(node->inputs[0], std::move(computed));
+  node->inputs[0] = make_node(std::move(first), std::move(node->inputs[0]));
+  add_map(node, std::move(repairs));
+}
+
 }  // namespace
+
+void count_before_modes(Query& query) {
+  visit_bottom_up(query.root, [&](NodePtr& node) {
+    if (node->as<Aggregate>()) count_values_first(node, query.columns);
+  });
+}
 
 void aggregate_finest_sets_first(Query& query) {
   visit_bottom_up(query.root, [&](NodePtr& node) {

@@ -40,6 +40,8 @@ void merge_aggregate_calls(logical::Query& query);
 void aggregate_finest_sets_first(logical::Query& query);
 // Computes an aggregate over whole partitions by grouping and joining, which needs no sort.
 void join_windows_with_groups(logical::Query& query);
+// Finds a mode from the count of each value.
+void count_before_modes(logical::Query& query);
 // Removes every DISTINCT from aggregate calls.
 void split_distinct_aggregates(logical::Query& query);
 
@@ -122,6 +124,7 @@ void rewrite(Query& query, const Settings& settings) {
   if (settings.allows(Optimization::kEagerAggregation)) {
     aggregate_finest_sets_first(query);
     join_windows_with_groups(query);
+    count_before_modes(query);
   }
   split_distinct_aggregates(query);
   if (prune) prune_columns(query);

@@ -36,7 +36,9 @@ class LikePattern {
       if (pattern[i] == '%') {
         pieces_.emplace_back(1);
       } else if (pattern[i] == '_') {
-        piece.emplace_back();
+        // %_ equals _%, and only a piece that starts with text can be searched for.
+        const bool follows_percent = pieces_.size() > 1 && piece == Piece(1);
+        (follows_percent ? *(pieces_.end() - 2) : piece).emplace_back();
       } else {
         if (pattern[i] == '\\') {
           ++i;
