@@ -3,7 +3,9 @@
 #include <absl/strings/strip.h>
 #include <utf8proc.h>
 
+#include <bit>
 #include <charconv>
+#include <cstring>
 #include <string>
 
 #include "runtime/types/text_reader.h"
@@ -37,12 +39,27 @@ bool is_mark(char c) {
   return c == ',' || c == ':' || c == '{' || c == '}' || c == '[' || c == ']';
 }
 
+// The first quote or backslash from `at` on, or a place past the end.
+size_t next_stop(string_view json, size_t at, char quote) {
+  constexpr uint64_t kOnes = 0x0101010101010101U;
+  for (uint64_t word = 0; at + sizeof word <= json.size(); at += sizeof word) {
+    std::memcpy(&word, &json[at], sizeof word);
+    // Only the lowest of these bits is sure.
+    const auto places_of = [&](uint8_t byte) {
+      const uint64_t difference = word ^ (kOnes * byte);
+      return (difference - kOnes) & ~difference & (kOnes << 7U);
+    };
+    if (const uint64_t stops = places_of(quote) | places_of('\\'))
+      return at + std::countr_zero(stops) / 8;
+  }
+  while (at < json.size() && json[at] != quote && json[at] != '\\') ++at;
+  return at;
+}
+
 // With its quotes, or 0 if it does not end.
 size_t string_size(string_view json) {
-  for (size_t at = 1; at < json.size(); ++at) {
-    if (json[at] == json.front()) return at + 1;
-    if (json[at] == '\\') [[unlikely]]
-      ++at;
+  for (size_t at = 1; (at = next_stop(json, at, json.front())) < json.size(); at += 2) {
+    if (json[at] != '\\') return at + 1;
   }
   return 0;
 }
