@@ -33,7 +33,8 @@ void assign(Pipeline& b, std::span<const logical::Assignment> assignments, const
       continue;
     }
     b.say("compute {}", assignments[i]);
-    if (physical::is_batched(*value, node.inputs[0]->estimated_rows, b.query.settings)) {
+    if (row.entries().size() <= physical::kMostBatchedColumns &&
+        physical::is_batched(*value, node.inputs[0]->estimated_rows, b.query.settings)) {
       return call_in_batches(b, *value, row, [&](Row staged, const SqlVal& result) {
         staged.add(column, result);
         assign(b, assignments.subspan(i + 1), node, std::move(staged), consume);

@@ -7,6 +7,9 @@
 
 namespace sqlc::physical {
 
+// Waiting copies a row, so a wider one does not. That also bounds the stages of a pipeline.
+inline constexpr size_t kMostBatchedColumns = 32;
+
 // Whether this is a call that should wait for more rows, and be computed with theirs. Only the
 // value of an assignment can.
 bool is_batched(const Expr& expr, double rows, const Settings& settings);

@@ -89,6 +89,7 @@ class Planner {
   }
 
   std::vector<logical::Assignment> batches_in(ExprPtr& expr, const Subplan& input) {
+    if (input.node->outputs.size() > kMostBatchedColumns) return {};
     return split_off_batches(expr, input.node->estimated_rows, settings_, columns_);
   }
 
