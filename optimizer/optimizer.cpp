@@ -9,7 +9,7 @@
 #include "optimizer/physical/planner.h"
 #include "optimizer/rewrites/constant_lists.h"
 #include "optimizer/rewrites/correlated_in.h"
-#include "optimizer/rewrites/match_summaries.h"
+#include "optimizer/summaries/summaries.h"
 #include "optimizer/rewrites/or_joins.h"
 #include "optimizer/rewrites/pruning.h"
 #include "optimizer/rewrites/ranks.h"
@@ -32,7 +32,7 @@ void require_all_used(const HintLog& log) {
 // The rewrites that need the estimates of the join search.
 void rewrite_by_estimates(logical::Query& query, const Settings& settings) {
   const size_t columns = query.columns.size();
-  if (settings.allows(Optimization::kRangeJoin)) summarize_matches(query);
+  if (settings.allows(Optimization::kRangeJoin)) summarize_matches(query, settings);
   if (settings.allows(Optimization::kPredicateInference)) {
     key_or_joins(query);
     key_correlated_in(query, settings);

@@ -6,15 +6,6 @@ namespace sqlc::rewrites {
 
 using namespace logical;
 
-bool has_partial_form(const AggregateCall& call) {
-  // A partial sum of a group that finds no partner must not overflow, so it has digits to spare.
-  constexpr int kSpareDigits = 6;
-  const AggregateKind kind = call.function->kind;
-  return kind != AggregateKind::kCalled && kind != AggregateKind::kAnyValue &&
-         (kind != AggregateKind::kSum ||
-          call.args[0]->type.precision() + kSpareDigits <= kMaxDecimalDigits);
-}
-
 std::vector<AggregateCall> split_off_calls(Node& node, PartialRows rows, ColumnTable& columns) {
   std::vector<AggregateCall> parts;
   Map results;

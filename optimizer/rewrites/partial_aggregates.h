@@ -6,9 +6,6 @@
 
 namespace sqlc::rewrites {
 
-// Whether its result follows from its results over parts of the rows, none of which can overflow.
-bool has_partial_form(const logical::AggregateCall& call);
-
 // The rows that bring partial results to an aggregation.
 struct PartialRows {
   bool padded = false;    // One with NULLs for results stands for a row that an outer join padded.

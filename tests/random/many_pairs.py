@@ -53,9 +53,18 @@ class _Pairs:
             c, d = rng.choice(self._pairs)
             tie = connect("AND", [compare(i, "=", o), compare(c, rng.choice(_INEQUALITIES), d)])
             return [connect("OR", [compare(i, rng.choice("<>"), o), tie])]
-        if roll < 0.3 and o.kind is Kind.INTEGER and o.bound < 10**6:
-            low, high = (expr(o.type, f"({{}} + {rng.randint(-40, 40)})", o) for _ in range(2))
-            return [compare(i, rng.choice((">", ">=")), low), compare(i, "<=", high)]
+        if roll < 0.3 and o.kind is Kind.INTEGER and max(i.bound, o.bound) < 10**9:
+            # Two ends around a point, at constant distances or not.
+            point, base = rng.sample((i, o), 2)
+            side = self._inner if base is i else self._outer
+            reach = sql(str(rng.randint(-20, 900)))
+            if rng.random() < 0.5:
+                reach = sql("{} % 700", side.columns[0])
+            end = expr(BIGINT, "(CAST({} AS BIGINT) + {})", base, reach)
+            return [
+                compare(point, rng.choice((">", ">=")), base),
+                compare(point, rng.choice(("<", "<=")), end),
+            ]
         if roll < 0.45:
             c, d = rng.choice(self._pairs)
             return [compare(x, rng.choice(_INEQUALITIES), y) for x, y in ((i, o), (d, c))]

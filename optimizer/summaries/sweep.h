@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "optimizer/rewrites/join_terms.h"
+#include "optimizer/summaries/join_terms.h"
 
-namespace sqlc::rewrites {
+namespace sqlc::summaries {
 
 // Aggregates the matches of each outer row without pairing rows. Both inputs are sorted together,
 // so that a row's matches come just before it, and a window keeps running totals.
@@ -15,7 +15,10 @@ class Sweep {
   // value within constant distances of an outer one.
   static std::optional<Sweep> of(JoinTerms terms);
 
-  const JoinTerms& terms() const { return terms_; }
+  // With one inequality in place of all that `terms` has, and of its differences.
+static Sweep along(const Comparison& end, JoinTerms terms);
+
+const JoinTerms& terms() const { return terms_; }
 
   // Each outer row once, with the results of the calls, which read the inner columns.
   NodePtr plan(NodePtr outer, NodePtr inner, std::span<const AggregateCall> calls,
@@ -32,4 +35,4 @@ class Sweep {
   std::optional<Comparison> start_;  // The other, which is not strict.
 };
 
-}  // namespace sqlc::rewrites
+}  // namespace sqlc::summaries

@@ -1,11 +1,11 @@
-#include "optimizer/rewrites/sweep.h"
+#include "optimizer/summaries/sweep.h"
 
 #include <array>
 #include <utility>
 
 #include "optimizer/facts/properties.h"
 
-namespace sqlc::rewrites {
+namespace sqlc::summaries {
 namespace {
 
 // What is left without the constants that are added. The whole rises strictly with it.
@@ -29,7 +29,7 @@ const Expr& unshifted(const Expr& whole) {
 
 // Whether both ends of the range between them move the same way from one outer row to another.
 bool slide_together(const Comparison& one, const Comparison& other) {
-  return one.wants_small() != other.wants_small() && same_expr(*one.inner, *other.inner) &&
+  return same_expr(*one.inner, *other.inner) &&
          one.inner->type.storage() == Storage::kInteger &&
          same_expr(unshifted(*one.outer), unshifted(*other.outer));
 }
@@ -82,15 +82,21 @@ class Stream {
 }  // namespace
 
 std::optional<Sweep> Sweep::of(JoinTerms terms) {
-  std::vector<Inequality>& all = terms.inequalities;
-  if (!terms.differences.empty()) return std::nullopt;
-  if (all.size() == 1) return Sweep(std::move(terms), std::nullopt);
-  if (all.size() != 2 || all[0].size() > 1 || all[1].size() > 1) return std::nullopt;
-  if (all[1][0].is_strict()) std::swap(all[0], all[1]);
-  const Comparison start = all[1][0];
-  if (start.is_strict() || !slide_together(all[0][0], start)) return std::nullopt;
-  all.pop_back();
+  if (terms.inequalities.size() == 1 && terms.differences.empty())
+    return Sweep(std::move(terms), std::nullopt);
+  const auto bounds = terms.two_bounds();
+  if (!bounds) return std::nullopt;
+  auto [end, start] = *bounds;
+  if (start.is_strict()) std::swap(start, end);
+  if (start.is_strict() || !slide_together(start, end)) return std::nullopt;
+  terms.inequalities = {{end}};
   return Sweep(std::move(terms), start);
+}
+
+Sweep Sweep::along(const Comparison& end, JoinTerms terms) {
+  terms.differences.clear();
+  terms.inequalities = {{end}};
+  return {std::move(terms), std::nullopt};
 }
 
 // An outer row that can match nothing has a NULL first, and so comes before all inner rows.
@@ -162,4 +168,4 @@ NodePtr Sweep::plan_on_copy(NodePtr outer, const Node& inner, std::span<const Ag
   return node;
 }
 
-}  // namespace sqlc::rewrites
+}  // namespace sqlc::summaries

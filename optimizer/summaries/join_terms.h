@@ -2,12 +2,15 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "optimizer/rewrites/editing.h"
 
 // A join's conditions, as a row of one input, the outer, sees the rows of the other, the inner.
-namespace sqlc::rewrites {
+namespace sqlc::summaries {
+
+using namespace rewrites;
 
 // `inner <kind> outer`, each over its own input.
 struct Comparison {
@@ -38,6 +41,13 @@ struct JoinTerms {
   // Nothing if a conjunct is of no such kind, or may not be computed for rows without a partner.
   static std::optional<JoinTerms> of(std::span<const ExprPtr> conjuncts,
                                      const ColumnSet& outer_columns);
+
+  bool has_only_keys() const { return inequalities.empty() && differences.empty(); }
+  // Removes a comparison that the extremes of the inner values decide, if there is one.
+  std::optional<Comparison> take_simple_test();
+  // If the other terms are two plain inequalities in opposite directions: that which wants small
+  // inner values, and that which wants large ones.
+  std::optional<std::pair<Comparison, Comparison>> two_bounds() const;
 };
 
-}  // namespace sqlc::rewrites
+}  // namespace sqlc::summaries

@@ -1,10 +1,10 @@
-#include "optimizer/rewrites/join_terms.h"
+#include "optimizer/summaries/join_terms.h"
 
 #include <algorithm>
 
 #include "optimizer/rewrites/failures.h"
 
-namespace sqlc::rewrites {
+namespace sqlc::summaries {
 namespace {
 
 constexpr size_t kMostTieBreakers = 8;
@@ -71,4 +71,28 @@ std::optional<JoinTerms> JoinTerms::of(std::span<const ExprPtr> conjuncts,
   return terms;
 }
 
-}  // namespace sqlc::rewrites
+std::optional<Comparison> JoinTerms::take_simple_test() {
+  if (!differences.empty()) {
+    const Comparison test = differences.back();
+    differences.pop_back();
+    return test;
+  }
+  const auto simple = std::ranges::find(inequalities, 1U, &Inequality::size);
+  if (simple == inequalities.end()) return std::nullopt;
+  const Comparison test = simple->front();
+  inequalities.erase(simple);
+  return test;
+}
+
+std::optional<std::pair<Comparison, Comparison>> JoinTerms::two_bounds() const {
+  if (!differences.empty() || inequalities.size() != 2 || inequalities[0].size() > 1 ||
+      inequalities[1].size() > 1) {
+    return std::nullopt;
+  }
+  const Comparison& one = inequalities[0][0];
+  const Comparison& other = inequalities[1][0];
+  if (one.wants_small() == other.wants_small()) return std::nullopt;
+  return one.wants_small() ? std::pair(one, other) : std::pair(other, one);
+}
+
+}  // namespace sqlc::summaries
