@@ -5,6 +5,7 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(PCRE2 CONFIG REQUIRED COMPONENTS 8BIT)
 find_package(re2 REQUIRED)
+find_package(simdutf REQUIRED)
 find_package(utf8proc REQUIRED)
 
 sqlc_layer(runtime EXCLUDE "^io/arrow/" LINK
@@ -19,6 +20,7 @@ sqlc_layer(runtime EXCLUDE "^io/arrow/" LINK
   hwy::hwy_contrib
   PCRE2::8BIT
   re2::re2
+  simdutf::simdutf
   utf8proc::utf8proc
 )
 

@@ -9,6 +9,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/io/pruning.h"
 #include "runtime/scheduler/activity.h"
+#include "runtime/storage/bounded_part.h"
 #include "runtime/storage/late_columns.h"
 #include "runtime/types/text_form.h"
 
@@ -158,7 +159,7 @@ FileParts counted_parts(uint64_t rows) {
 }
 
 // Turns the batches of a file into those of the table.
-class FileSetPart final : public PartReader, public LateColumns {
+class FileSetPart final : public PartReader, public LateColumns, public BoundedPart {
  public:
   FileSetPart(std::shared_ptr<const FileSet> set, size_t file, std::span<const size_t> columns,
               uint64_t number, std::unique_ptr<FilePart> rows)
@@ -194,6 +195,16 @@ class FileSetPart final : public PartReader, public LateColumns {
       }
     }
     return Batch{stored->rows, columns_};
+  }
+
+  std::optional<Bounds> bounds(size_t column) const override {
+    const auto* bounded = dynamic_cast<const BoundedPart*>(rows_.get());
+    const auto& [source, position, made] = outputs_[column];
+    if (bounded == nullptr) return std::nullopt;
+    if (source->column)
+      return stored_type(*source) == made.type() ? bounded->bounds(position) : std::nullopt;
+    if (source->constant.is_null()) return std::nullopt;
+    return Bounds{{source->constant.as_integer(), source->constant.as_integer()}, false};
   }
 
   void defer(size_t column) override {

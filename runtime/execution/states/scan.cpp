@@ -1,6 +1,7 @@
 #include "runtime/execution/states/scan.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <limits>
 #include <ranges>
@@ -13,6 +14,7 @@
 #include "runtime/execution/states/sorter.h"
 #include "runtime/scan/comparisons.h"
 #include "runtime/scan/row_selector.h"
+#include "runtime/storage/bounded_part.h"
 #include "runtime/storage/late_columns.h"
 
 namespace sqlc {
@@ -72,6 +74,11 @@ class Scan final : public State {
     Buffer offsets;
   };
 
+  struct RankedPart {
+    std::unique_ptr<PartReader> reader;
+    std::optional<Int128> rank;  // None of its rows has a lower one.
+  };
+
   // False if no row can pass.
   bool resolve_predicates(const ResidentTable* resident) {
     predicates_ = spec_.predicates;
@@ -97,9 +104,16 @@ class Scan final : public State {
     return own;
   }
 
+  TopKey last_of_top(Worker& worker) const {
+    return static_cast<SortInput*>(execution_.state(spec_.top_key->sort).view(worker))->last_key;
+  }
+
+  // The top-N wants the rows of least rank.
+  Int128 best_rank(Range keys) const { return spec_.top_key->descending ? -keys.max : keys.min; }
+
   // Drops the rows that follow all of the top rows that the worker has found.
   void follow_top(const ScanSpec::TopKey& key, Worker& worker, RowSelector& kernels) const {
-    const TopKey last = static_cast<SortInput*>(execution_.state(key.sort).view(worker))->last_key;
+    const TopKey last = last_of_top(worker);
     if (last.null) return;
     if (spec_.table->schema()[spec_.columns[key.column]].type.is_real()) {
       using Limits = std::numeric_limits<double>;
@@ -141,8 +155,7 @@ class Scan final : public State {
       return run.for_each_range(table.rows(), read_task);
     // A top-N that meets its best rows first can skip the rest, as the latest of a log.
     run.for_each_range(table.rows(), read_task, [&](uint64_t begin, uint64_t end) {
-      const Range range = zones_hull(*columns[spec_.top_key->column], begin, end);
-      return spec_.top_key->descending ? -range.max : range.min;
+      return best_rank(zones_hull(*columns[spec_.top_key->column], begin, end));
     });
   }
 
@@ -170,6 +183,29 @@ class Scan final : public State {
     morsel.count = passed;
   }
 
+  // For a top-N, takes parts for as long as they know its key's bounds, and puts the best first.
+  std::vector<RankedPart> rank_parts(TableStream& stream) const {
+    std::vector<RankedPart> parts;
+    if (!spec_.top_key || types_[spec_.top_key->column].storage() != Storage::kInteger)
+      return parts;
+    while (std::unique_ptr<PartReader> reader = stream.next_part()) {
+      const auto* bounded = dynamic_cast<const BoundedPart*>(reader.get());
+      const auto bounds =
+          bounded != nullptr ? bounded->bounds(spec_.top_key->column) : std::nullopt;
+      parts.push_back({std::move(reader)});
+      if (!bounds) break;
+      if (!bounds->may_have_nulls || !spec_.top_key->nulls_first)
+        parts.back().rank = best_rank(bounds->range);
+    }
+    std::ranges::stable_sort(parts, {}, &RankedPart::rank);
+    return parts;
+  }
+
+  bool misses_top(const RankedPart& part, Worker& worker) const {
+    const TopKey last = last_of_top(worker);
+    return !last.null && part.rank > best_rank({last.bits, last.bits});
+  }
+
   void read_streamed(const StreamedTable& table, PipelineRun& run) {
     types_.clear();
     for (const size_t index : spec_.columns) types_.push_back(table.schema()[index].type);
@@ -177,9 +213,16 @@ class Scan final : public State {
     const std::vector<size_t> untested = untested_columns();
     const std::unique_ptr<TableStream> stream = table.open(spec_.columns, skipping_predicates());
 
+    std::vector<RankedPart> ranked =
+        run.is_in_order() ? std::vector<RankedPart>() : rank_parts(*stream);
+    std::atomic<size_t> next = 0;
+
     run.while_tasks([&](Worker& worker) {
-      const std::unique_ptr<PartReader> reader = stream->next_part();
+      const size_t turn = next++;
+      const std::unique_ptr<PartReader> reader =
+          turn < ranked.size() ? std::move(ranked[turn].reader) : stream->next_part();
       if (!reader) return false;
+      if (turn < ranked.size() && misses_top(ranked[turn], worker)) return true;
       auto* late = spec_.selects() ? dynamic_cast<LateColumns*>(reader.get()) : nullptr;
       if (late != nullptr) {
         for (const size_t column : untested) late->defer(column);

@@ -2,7 +2,6 @@
 #include <arrow/io/compressed.h>
 #include <arrow/io/memory.h>
 #include <arrow/util/compression.h>
-#include <arrow/util/utf8.h>
 
 #include "runtime/base/installation.h"
 #include "runtime/io/arrow/formats.h"
@@ -48,7 +47,6 @@ class Module final : public ArrowModule {
 const ArrowModule* sqlc_start_arrow_module(const char* host_version, memory_budget::Shared budget) {
   if (version() != host_version) return nullptr;
   memory_budget::join(budget);
-  arrow::util::InitializeUTF8();
   static const Module module;
   return &module;
 }

@@ -7,10 +7,12 @@
 #include <algorithm>
 
 #include "runtime/io/arrow/formats.h"
+#include "runtime/io/arrow/parquet_bloom.h"
 #include "runtime/io/arrow/parquet_chunk.h"
 #include "runtime/io/arrow/snappy_pages.h"
 #include "runtime/io/arrow/support.h"
 #include "runtime/io/pruning.h"
+#include "runtime/storage/bounded_part.h"
 #include "runtime/storage/late_columns.h"
 #include "runtime/types/type_name.h"
 
@@ -85,10 +87,15 @@ class ParquetFile final : public DataFile {
   std::vector<uint64_t> group_rows_;
 };
 
-class ParquetFile::RowGroupPart final : public FilePart, public LateColumns {
+class ParquetFile::RowGroupPart final : public FilePart, public LateColumns, public BoundedPart {
  public:
-  RowGroupPart(const ParquetFile& file, int group, std::span<const size_t> columns)
-      : file_(file), group_(group), rows_(file.group_rows_[group]), batch_(columns.size()) {
+  RowGroupPart(const ParquetFile& file, int group, std::span<const size_t> columns,
+               std::shared_ptr<const std::vector<ScanPredicate>> predicates)
+      : file_(file),
+        group_(group),
+        rows_(file.group_rows_[group]),
+        predicates_(std::move(predicates)),
+        batch_(columns.size()) {
     for (const size_t column : columns) chunks_.push_back({column});
   }
 
@@ -100,6 +107,12 @@ class ParquetFile::RowGroupPart final : public FilePart, public LateColumns {
     read(When::kEarly, {0, rows}, batch_);
     end_ += rows;
     return Batch{rows, batch_};
+  }
+
+  std::optional<Bounds> bounds(size_t column) const override {
+    const ValueBounds known = file_.bounds(group_, chunks_[column].column);
+    if (known.min.is_null()) return std::nullopt;
+    return Bounds{{known.min.as_integer(), known.max.as_integer()}, known.may_have_nulls};
   }
 
   void defer(size_t column) override { chunks_[column].when = When::kLate; }
@@ -184,13 +197,19 @@ class ParquetFile::RowGroupPart final : public FilePart, public LateColumns {
     decoding(file_.listed_.path, "", [&] {
       reader_ = parquet::ParquetFileReader::Open(source_, properties_, file_.footer_);
       group_reader_ = reader_->RowGroup(group_);
+      const auto rejects = [&](const ScanPredicate& predicate) {
+        const auto& [leaf, type] = file_.columns_[chunks_[tested_column(predicate)].column];
+        return bloom_filter_rejects(*reader_, group_, leaf, type.value(), predicate);
+      };
+      if (predicates_ && std::ranges::any_of(*predicates_, rejects)) end_ = rows_;
     });
   }
 
   const ParquetFile& file_;
   int group_;
   uint64_t rows_;
-  uint64_t first_ = 0;  // The rows of the last batch.
+  std::shared_ptr<const std::vector<ScanPredicate>> predicates_;  // May be null.
+  uint64_t first_ = 0;                                            // The rows of the last batch.
   uint64_t end_ = 0;
   parquet::ReaderProperties properties_ = reader_properties();
   std::shared_ptr<arrow::io::ReadableFile> source_;
@@ -337,7 +356,7 @@ void ParquetFile::sample(size_t column, size_t rows, OwnedColumn& values) const 
     return;
   }
   for (auto [group, left] : stretches(rows)) {
-    RowGroupPart part(*this, group, {&column, 1});
+    RowGroupPart part(*this, group, {&column, 1}, nullptr);
     while (const std::optional<Batch> batch = left > 0 ? part.next(left) : std::nullopt) {
       values.append(batch->columns.front(), batch->rows);
       left -= batch->rows;
@@ -357,15 +376,16 @@ FileParts ParquetFile::read(std::vector<size_t> columns,
                      nested ? "an array, map or struct" : stored->logical_type()->ToString())
         .advise(fmt::format("leave it out with * EXCEPT (`{}`)", schema_[column].name));
   }
-  return [this, columns = std::move(columns), predicates = std::move(predicates),
+  return [this, columns = std::move(columns),
+          predicates = std::make_shared<const std::vector<ScanPredicate>>(std::move(predicates)),
           next = 0]() mutable -> std::unique_ptr<FilePart> {
     while (next < groups()) {
       const int group = next++;
       const auto may_hold = [&](const ScanPredicate& predicate) {
         return may_pass(predicate, bounds(group, columns[tested_column(predicate)]));
       };
-      if (group_rows_[group] > 0 && std::ranges::all_of(predicates, may_hold)) {
-        return std::make_unique<RowGroupPart>(*this, group, columns);
+      if (group_rows_[group] > 0 && std::ranges::all_of(*predicates, may_hold)) {
+        return std::make_unique<RowGroupPart>(*this, group, columns, predicates);
       }
     }
     return nullptr;

@@ -1,15 +1,17 @@
 #include "runtime/io/arrow/parquet_values.h"
 
 #include <arrow/util/float16.h>
-#include <arrow/util/utf8.h>
 #include <fmt/format.h>
 #include <parquet/exception.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "runtime/storage/arrays.h"
 #include "runtime/types/calendar.h"
+#include "runtime/types/utf8.h"
+#include "runtime/types/valid_utf8.h"
 
 namespace sqlc {
 namespace {
@@ -204,21 +206,24 @@ Text uuid(const uint8_t* bytes, Arena& arena) {
   return {text, kLength};
 }
 
-// One quick look, which succeeds for ASCII strings that lie one after another, as in a plain page.
-bool is_packed_ascii(std::span<const parquet::ByteArray> strings) {
-  if (strings.empty()) return true;
-  const auto* begin = strings.front().ptr;
-  auto end = reinterpret_cast<uintptr_t>(begin);
-  uintptr_t gaps = 0;
+// Strings that follow one another are checked as one. In a page, at most their lengths lie between
+// them, and no character can reach across those while they are ASCII.
+bool are_utf8(std::span<const parquet::ByteArray> strings) {
+  constexpr uint32_t kHighBits = 0x80808080;
+  const char* begin = nullptr;
+  const char* end = nullptr;
   for (const parquet::ByteArray& string : strings) {
-    gaps |= reinterpret_cast<uintptr_t>(string.ptr) - end;
-    end = reinterpret_cast<uintptr_t>(string.ptr) + string.len;
+    const auto* text = reinterpret_cast<const char*>(string.ptr);
+    const auto gap = std::bit_cast<uintptr_t>(text) - std::bit_cast<uintptr_t>(end);
+    const bool follows = gap == 0 ? string.len == 0 || utf8::starts_character(*text)
+                                  : gap == sizeof string.len && (string.len & kHighBits) == 0;
+    if (!follows) {
+      if (!is_utf8({begin, end})) return false;
+      begin = text;
+    }
+    end = text + string.len;
   }
-  if (gaps > sizeof(uint32_t)) return false;
-  uint8_t bits = 0;
-  for (const uint8_t byte : std::span(begin, end - reinterpret_cast<uintptr_t>(begin)))
-    bits |= byte;
-  return bits < 0x80;
+  return is_utf8({begin, end});
 }
 
 template <typename T>
@@ -279,12 +284,8 @@ void convert(const ParquetType& type, std::span<const parquet::ByteArray> stored
       return from_big_endian(type.type, {value.ptr, value.len});
     });
   }
-  if (type.type == TypeId::kString && !is_packed_ascii(stored)) {
-    for (const parquet::ByteArray& value : stored) {
-      if (!arrow::util::ValidateUTF8(value.ptr, value.len)) {
-        throw parquet::ParquetException("a string is not valid UTF-8");
-      }
-    }
+  if (type.type == TypeId::kString && !are_utf8(stored)) {
+    throw parquet::ParquetException("a string is not valid UTF-8");
   }
   std::ranges::transform(stored, static_cast<Text*>(out.values), [](const auto& value) {
     return Text{reinterpret_cast<const char*>(value.ptr), value.len};

@@ -36,10 +36,6 @@ inline uint64_t non_digits(const char* text) {
   return at_most(_mm_xor_si128(step_at(text), _mm_set1_epi8('0')), 9) ^ 0xFFFFU;
 }
 
-inline uint64_t non_ascii(const char* text) {
-  return static_cast<unsigned>(_mm_movemask_epi8(step_at(text)));
-}
-
 inline bool equal(const char* a, const char* b, size_t size) {
   for (; size > kStep; size -= kStep, a += kStep, b += kStep) {
     if (same(step_at(a), step_at(b)) != 0xFFFF) return false;

@@ -51,6 +51,7 @@ std::string file_of(const std::vector<TestColumn>& columns, size_t group_rows = 
   const auto sink = arrow::io::BufferOutputStream::Create().ValueOrDie();
   parquet::WriterProperties::Builder properties;
   properties.data_pagesize(200)->dictionary_pagesize_limit(300)->compression(codec);
+ properties.enable_bloom_filter("bloom", {.ndv = 100, .fpp = 0.001});
   const auto writer = parquet::ParquetFileWriter::Open(sink, root, properties.build());
   for (size_t begin = 0, end = 0; begin < columns.front().rows; begin = end) {
     end += std::min(group_rows, columns.front().rows - begin);
@@ -199,6 +200,23 @@ TEST_F(Parquet, SkipsOnlyRowGroupsThatCannotMatch) {
   EXPECT_THAT(scan(*table, {1}, {RealInRange{0, 9, kNan}}), testing::Contains("NaN"));
   EXPECT_EQ(scan(*table, {2}, {TextPattern{0, {"c", ""}}}), (Lines{"ca", "cz"}));
   EXPECT_EQ(scan(*table, {2}, {TextPattern{0, {"b"}, true}}), (Lines{"ab", "ad", "ca", "cz"}));
+}
+
+TEST_F(Parquet, SkipsRowGroupsByTheirBloomFilters) {
+  const auto numbers = open_files({save({ints("bloom", {-9, 9, -9, -3, 9, {}})}, 2)});
+  EXPECT_EQ(scan(*numbers, {0}, {IntegerInRange{0, {-3, -3}}}), (Lines{"-9", "-3"}));
+  EXPECT_EQ(scan(*numbers, {0}, {IntegerInRange{0, {9, 9}, true}}), (Lines{"-9", "9", "-9", "-3"}));
+  const auto texts = open_files({save({strings("bloom", {"a"sv, "z"sv, "m"sv, "z"sv})}, 2)});
+  EXPECT_EQ(scan(*texts, {0}, {TextPattern{0, {"m"}}}), (Lines{"m", "z"}));
+  EXPECT_EQ(scan(*texts, {0}, {TextPattern{0, {"m", ""}}}), (Lines{"a", "z", "m", "z"}));
+}
+
+TEST_F(Parquet, RefusesACharacterThatEndsInTheNextString) {
+  const std::string long_text(0xA9, 'x');  // Its length could end the character before it.
+  for (const std::string_view next : {"\xA9"sv, std::string_view(long_text)}) {
+    const std::string file = save({strings("s", {"año"sv, "caf\xC3"sv, next})});
+    EXPECT_THAT(failure([&] { show({file}); }), HasSubstr("not valid UTF-8"));
+  }
 }
 
 TEST_F(Parquet, WidensColumnsAcrossFiles) {
