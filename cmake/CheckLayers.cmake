@@ -13,7 +13,7 @@ set(runtime_folders
 )
 set(frontend_folders syntax parser logical binder)
 set(optimizer_folders
-  analysis estimates hints facts rewrites joins physical explain . distributed advice
+  analysis estimates hints facts rewrites summaries joins physical explain . distributed advice
 )
 set(codegen_folders ir llvm objects pipelines values rows operators inspection .)
 set(tools_folders include formats inspector library tuner aot distributed api command python)
