@@ -9,12 +9,12 @@
 #include "optimizer/physical/planner.h"
 #include "optimizer/rewrites/constant_lists.h"
 #include "optimizer/rewrites/correlated_in.h"
-#include "optimizer/summaries/summaries.h"
 #include "optimizer/rewrites/or_joins.h"
 #include "optimizer/rewrites/pruning.h"
 #include "optimizer/rewrites/ranks.h"
 #include "optimizer/rewrites/recursions.h"
 #include "optimizer/rewrites/rewrites.h"
+#include "optimizer/summaries/summaries.h"
 #include "runtime/base/diagnostic.h"
 
 namespace sqlc {

@@ -30,8 +30,8 @@ std::optional<ScannedColumn> scanned_column(const Node& node, ColumnId column) {
     return ScannedColumn{scan->table.get(), found->index};
   }
   const auto* join = node.as<Join>();
-  const bool passes = node.as<Filter>() || node.as<Map>() || node.as<Aggregate>() || node.as<Block>() ||
-                      node.as<Relation>() ||
+  const bool passes = node.as<Filter>() || node.as<Map>() || node.as<Aggregate>() ||
+                      node.as<Block>() || node.as<Relation>() ||
                       (join != nullptr && !pads_left(join->type) && !pads_right(join->type));
   if (!passes) return std::nullopt;
   for (const NodePtr& input : node.inputs) {

@@ -12,7 +12,7 @@
 #include "frontend/logical/query.h"
 #include "optimizer/facts/facts.h"
 #include "optimizer/physical/reason.h"
-#include "runtime/scan/predicate.h"
+#include "runtime/storage/scan_predicate.h"
 
 // The physical plan names every choice, and code generation makes none. Inputs run in a fixed
 // order: a join's right input before its left, and otherwise first to last.

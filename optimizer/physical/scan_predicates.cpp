@@ -16,6 +16,9 @@ namespace {
 using Predicate = std::optional<ScanPredicate>;
 
 constexpr UInt128 kMostBitsInSet = 1U << 22U;
+// Each takes a pass over the rows. Beyond these, one look-up for each row is quicker.
+constexpr size_t kMostAlternatives = 16;
+constexpr size_t kMostListedTexts = 4;
 
 Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
 Int128 ceil_divide(Int128 a, Int128 b) { return a / b + (a % b > 0 ? 1 : 0); }
@@ -49,6 +52,22 @@ std::optional<std::vector<std::string>> pattern_of(std::string_view function, st
   return std::nullopt;
 }
 
+// Merges a range into an earlier one on the same column.
+void add_predicate(ScanPredicate added, std::vector<ScanPredicate>& predicates) {
+  const auto* range = std::get_if<IntegerInRange>(&added);
+  for (ScanPredicate& predicate : predicates) {
+    auto* earlier = std::get_if<IntegerInRange>(&predicate);
+    if (range == nullptr || earlier == nullptr || earlier->column != range->column ||
+        range->negated || earlier->negated)
+      continue;
+    if (const auto common = ranges::intersect(earlier->range, range->range)) {
+      earlier->range = *common;
+      return;
+    }
+  }
+  predicates.push_back(std::move(added));
+}
+
 class Translator {
  public:
   Translator(const Scan& scan, const Properties& properties, Tabulator& tabulator)
@@ -56,7 +75,8 @@ class Translator {
 
   Predicate translate(const Expr& condition) const {
     if (Predicate predicate = by_form(condition)) return predicate;
-    return by_evaluation(condition);
+    if (Predicate predicate = by_evaluation(condition)) return predicate;
+    return by_alternatives(condition);
   }
 
  private:
@@ -107,7 +127,13 @@ class Translator {
     if (values.empty()) return in_range(column, 1, 0);
     const Range range{values.front(), values.back()};
     if (range.extent() + 1 == values.size()) return in_range(column, range.min, range.max);
-    if (range.extent() >= kMostBitsInSet || !holds_words(column)) return std::nullopt;
+    if (range.extent() >= kMostBitsInSet || !holds_words(column)) {
+      if (values.size() > kMostAlternatives) return std::nullopt;
+      AnyOf any;
+      for (const Int128 value : values)
+        any.alternatives.push_back({in_range(column, value, value)});
+      return any;
+    }
     std::vector<uint64_t> bits(words_for_bits(static_cast<uint64_t>(range.extent()) + 1));
     for (const Int128 value : values)
       set_bit(bits.data(), static_cast<uint64_t>(value - range.min));
@@ -230,6 +256,32 @@ class Translator {
     }
   }
 
+  Predicate by_alternatives(const Expr& condition) const {
+    AnyOf any;
+    if (condition.kind == ExprKind::kInList) {
+      const auto& values = condition.list().values;
+      const auto operand = operand_of(*condition.args[0]);
+      if (!operand || !condition.args[0]->type.is_text() || is_dictionary(operand->column) ||
+          values.empty() || values.size() > kMostListedTexts) {
+        return std::nullopt;
+      }
+      for (const Value& text : values)
+        any.alternatives.push_back({TextPattern{operand->column, {std::string(text.as_text())}}});
+      return any;
+    }
+    if (condition.kind != ExprKind::kOr || condition.args.size() > kMostAlternatives)
+      return std::nullopt;
+    for (const ExprPtr& alternative : condition.args) {
+      std::vector<ScanPredicate>& parts = any.alternatives.emplace_back();
+      for (const ExprPtr& conjunct : conjuncts_of(alternative)) {
+        Predicate part = translate(*conjunct);
+        if (!part || std::holds_alternative<ParameterComparison>(*part)) return std::nullopt;
+        add_predicate(*std::move(part), parts);
+      }
+    }
+    return any;
+  }
+
   // Any condition on one column of few values is the set of those that pass.
   Predicate by_evaluation(const Expr& condition) const {
     const std::vector<ColumnId> columns = columns_of(condition);
@@ -258,19 +310,6 @@ class Translator {
   Tabulator& tabulator_;
 };
 
-// Merges a range into an earlier one on the same column.
-void add_range(IntegerInRange range, std::vector<ScanPredicate>& predicates) {
-  for (ScanPredicate& predicate : predicates) {
-    auto* earlier = std::get_if<IntegerInRange>(&predicate);
-    if (earlier == nullptr || earlier->column != range.column || earlier->negated) continue;
-    if (const auto common = ranges::intersect(earlier->range, range.range)) {
-      earlier->range = *common;
-      return;
-    }
-  }
-  predicates.emplace_back(range);
-}
-
 }  // namespace
 
 bool push_into_scan(const ExprPtr& condition, Scan& scan, const Properties& properties,
@@ -278,11 +317,7 @@ bool push_into_scan(const ExprPtr& condition, Scan& scan, const Properties& prop
   Predicate predicate = Translator(scan, properties, tabulator).translate(*condition);
   if (!predicate) return false;
   scan.conditions.push_back(condition);
-  if (const auto* range = std::get_if<IntegerInRange>(&*predicate); range && !range->negated) {
-    add_range(*range, scan.predicates);
-  } else {
-    scan.predicates.push_back(std::move(*predicate));
-  }
+  add_predicate(*std::move(predicate), scan.predicates);
   return true;
 }
 

@@ -1,5 +1,5 @@
-// An aggregation over a join, by columns of the outer input. Each outer row gets the aggregates of its
-// own matches, which the aggregation then combines.
+// An aggregation over a join, by columns of the outer input. Each outer row gets the aggregates of
+// its own matches, which the aggregation then combines.
 
 #include <algorithm>
 #include <functional>
@@ -40,14 +40,16 @@ bool groups_by_outer(const Node& node, ColumnSet known) {
 
 // Whether its results over parts of the rows combine into its result.
 bool is_total(const AggregateCall& call) {
-  return call.function->kind != AggregateKind::kCalled && call.function->kind != AggregateKind::kAnyValue;
+  return call.function->kind != AggregateKind::kCalled &&
+         call.function->kind != AggregateKind::kAnyValue;
 }
 
 bool has_unique_column(const Node& node, std::span<const ColumnId> columns) {
   const auto repeats_rows = [](const Node& part) { return part.inputs.size() > 1; };
   return !any_operator(node, repeats_rows) && std::ranges::any_of(columns, [&](ColumnId column) {
     const std::optional<ScannedColumn> source = scanned_column(node, column);
-    return source && source->stored() != nullptr && source->stored()->facts.unique && !source->may_be_null();
+    return source && source->stored() != nullptr && source->stored()->facts.unique &&
+           !source->may_be_null();
   });
 }
 
@@ -77,9 +79,11 @@ class GroupSummarizer {
     for (const AggregateCall& call : aggregate_.calls)
       (picks_outer_value(call) ? of_outer : of_inner).push_back(call);
     const Method method = choose_method(*sides_.terms, of_inner);
-    const PartialRows partial{.complete = one_row_per_group && of_outer.empty() && sides_.terms->differences.empty()};
+    const PartialRows partial{.complete = one_row_per_group && of_outer.empty() &&
+                                          sides_.terms->differences.empty()};
     const auto fits = [&](const AggregateCall& call) { return can_go_first(call, partial); };
-    if (!method || !groups_by_outer(*node_, sides_.outer_columns) || !std::ranges::all_of(of_inner, fits))
+    if (!method || !groups_by_outer(*node_, sides_.outer_columns) ||
+        !std::ranges::all_of(of_inner, fits))
       return false;
 
     std::vector<Assignment> repairs;
@@ -101,8 +105,10 @@ class GroupSummarizer {
   // Then it does not matter how many matches a row has.
   bool picks_outer_value(const AggregateCall& call) const {
     const AggregateKind kind = call.function->kind;
-    return (kind == AggregateKind::kMin || kind == AggregateKind::kMax || kind == AggregateKind::kAnyValue) &&
-           !call.filter && reads_only(*call.args[0], sides_.outer_columns) && is_deterministic(*call.args[0]);
+    return (kind == AggregateKind::kMin || kind == AggregateKind::kMax ||
+            kind == AggregateKind::kAnyValue) &&
+           !call.filter && reads_only(*call.args[0], sides_.outer_columns) &&
+           is_deterministic(*call.args[0]);
   }
 
   bool can_go_first(const AggregateCall& call, PartialRows partial) const {
@@ -114,8 +120,9 @@ class GroupSummarizer {
     if (is_total(call)) return true;
     // To any other aggregate, a row of NULLs is as good as none.
     return partial.complete && (!padded_ || std::ranges::all_of(call.args, [&](const ExprPtr& arg) {
-      return propagates_nulls(*arg, inner_columns_) || (arg->is_literal() && &arg != call.args.data());
-    }));
+             return propagates_nulls(*arg, inner_columns_) ||
+                    (arg->is_literal() && &arg != call.args.data());
+           }));
   }
 
   Method choose_method(const JoinTerms& terms, const Calls& calls) {
@@ -127,15 +134,19 @@ class GroupSummarizer {
 
     // Narrow intervals have few matches, which the join finds sooner.
     const std::optional<Intervals> intervals = Intervals::of(terms);
-    const std::optional<double> share = intervals ? intervals->estimated_share(sides_) : std::nullopt;
+    const std::optional<double> share =
+        intervals ? intervals->estimated_share(sides_) : std::nullopt;
     if (share && !has_many_pairs(*joined_, *share)) return nullptr;
     if (const std::optional<Sweep> sweep = Sweep::of(terms)) {
       return [this, sweep = *sweep](const Calls& parts) {
         return sweep.plan(std::move(sides_.outer), std::move(sides_.inner), parts, query_);
       };
     }
-    if (!intervals || !share || !std::ranges::all_of(calls, Intervals::can_subtract)) return nullptr;
-    return [this, intervals = *intervals](const Calls& parts) { return intervals.plan(sides_, parts, query_); };
+    if (!intervals || !share || !std::ranges::all_of(calls, Intervals::can_subtract))
+      return nullptr;
+    return [this, intervals = *intervals](const Calls& parts) {
+      return intervals.plan(sides_, parts, query_);
+    };
   }
 
   void aggregate_matches(Calls calls, const Method& method) {
@@ -145,8 +156,9 @@ class GroupSummarizer {
       if (!padded_ || !is_total(call)) continue;
       const ExprPtr if_padded = value_over_padding(call);
       const ColumnId result = std::exchange(call.result, columns_.add(columns_[call.result]));
-      paddings.emplace_back(result, make_expr(ExprKind::kCase, if_padded->type,
-                                              {has_match, columns_.reference(call.result), if_padded}));
+      paddings.emplace_back(result,
+                            make_expr(ExprKind::kCase, if_padded->type,
+                                      {has_match, columns_.reference(call.result), if_padded}));
     }
     joined_ = method(calls);
     if (!padded_) add_filter(joined_, {has_match});
@@ -157,7 +169,8 @@ class GroupSummarizer {
   ExprPtr value_over_padding(const AggregateCall& call) const {
     const Type type = columns_[call.result].type;
     std::vector<ExprPtr> counts = {call.filter ? call.filter : make_boolean(true)};
-    for (const ExprPtr& arg : call.args) counts.push_back(make_condition(ExprKind::kIsNotNull, {arg}));
+    for (const ExprPtr& arg : call.args)
+      counts.push_back(make_condition(ExprKind::kIsNotNull, {arg}));
     const auto number = [&](int n) { return make_literal(Value::integer(type, n)); };
     const ExprPtr value =
         call.function->kind == AggregateKind::kCount
@@ -179,8 +192,10 @@ class GroupSummarizer {
   NodePtr sweep_both_ways(const JoinTerms& terms, Calls calls) {
     NodePtr with = share_rows(sides_.inner, "others", query_);
     NodePtr node = std::move(sides_.outer);
-    Expand halves{.columns = {std::from_range, calls | std::views::transform(&AggregateCall::result)}};
-    for (Comparison half = terms.differences.front(); const ExprKind kind : {ExprKind::kLess, ExprKind::kGreater}) {
+    Expand halves{
+        .columns = {std::from_range, calls | std::views::transform(&AggregateCall::result)}};
+    for (Comparison half = terms.differences.front();
+         const ExprKind kind : {ExprKind::kLess, ExprKind::kGreater}) {
       half.kind = kind;
       halves.variants.push_back(renew_results(calls, columns_));
       node = Sweep::along(half, terms).plan_on_copy(std::move(node), *sides_.inner, calls, query_);

@@ -19,14 +19,16 @@ std::optional<Comparison> quantified_test(const Expr& mark_test, const Sides& si
   return !is_equality && is_harmless_but_for_overflow(mark_test) ? test : std::nullopt;
 }
 
-void join_with_extremes(Node& node, const Sides& sides, const Comparison& test, ColumnTable& columns) {
+void join_with_extremes(Node& node, const Sides& sides, const Comparison& test,
+                        ColumnTable& columns) {
   Join& join = *node.as<Join>();
   Aggregate groups;
   std::vector<Assignment> computed;
   const ExprPtr passes = test_extremes(test, groups.calls, columns);
   // A NULL makes the mark unknown, so those are a group of their own.
   if (join.mark_test) {
-    groups.keys.push_back(as_column(make_condition(ExprKind::kIsNull, {test.inner}), computed, columns));
+    groups.keys.push_back(
+        as_column(make_condition(ExprKind::kIsNull, {test.inner}), computed, columns));
   }
   group_by_keys(node, sides, std::move(groups), std::move(computed), columns);
   (join.mark_test ? join.mark_test : join.conjuncts.emplace_back()) = passes;
@@ -38,7 +40,9 @@ void join_with_extremes(Node& node, const Sides& sides, const Comparison& test, 
 
 void summarize_existence(NodePtr& node, Query& query) {
   const auto* join = node->as<Join>();
-  if (join == nullptr || (returns_left(join->type) && returns_right(join->type)) || !has_many_pairs(*node)) return;
+  if (join == nullptr || (returns_left(join->type) && returns_right(join->type)) ||
+      !has_many_pairs(*node))
+    return;
   const Sides sides(*node, returns_left(join->type) ? 0 : 1);
   // A join's own sorted ranges serve a bound from each side.
   if (!sides.terms || sides.terms->two_bounds()) return;

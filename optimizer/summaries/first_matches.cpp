@@ -1,5 +1,5 @@
-// The first matches of an outer row in some order. The inner rows are numbered in that order, a sweep
-// finds the least number among the matches, and the join gets that as a further key.
+// The first matches of an outer row in some order. The inner rows are numbered in that order, a
+// sweep finds the least number among the matches, and the join gets that as a further key.
 
 #include <algorithm>
 #include <utility>
@@ -35,7 +35,8 @@ ExprPtr number_rows(NodePtr& inner, const JoinTerms& terms, std::vector<SortKey>
 }
 
 // A row that is not among the first of its own outer row is not among those of its partition.
-bool join_first_matches(NodePtr& node, size_t outer_input, const Window& ranking, TopRanks top, Query& query) {
+bool join_first_matches(NodePtr& node, size_t outer_input, const Window& ranking, TopRanks top,
+                        Query& query) {
   Join& join = *node->as<Join>();
   if (!can_be_outer(join.type, outer_input)) return false;
   const Sides sides(*node, outer_input);
@@ -85,7 +86,8 @@ void join_only_first_matches(NodePtr& node, Query& query) {
   const Window& ranking = *node->inputs[0]->as<Window>();
   NodePtr& join = below_maps(node->inputs[0]->inputs[0]);
   if (has_many_pairs(*join, 1 / static_cast<double>(top->count)) &&
-      (join_first_matches(join, 0, ranking, *top, query) || join_first_matches(join, 1, ranking, *top, query))) {
+      (join_first_matches(join, 0, ranking, *top, query) ||
+       join_first_matches(join, 1, ranking, *top, query))) {
     limit_estimates(*node, *join);
   }
 }

@@ -16,7 +16,8 @@ namespace {
 ExprPtr difference(const ExprPtr& whole, const ExprPtr& part) {
   const Type type = whole->type;
   const ExprPtr zero = make_literal(Value::integer(type, 0));
-  return make_expr(ExprKind::kSubtract, type, {whole, make_expr(ExprKind::kCoalesce, type, {part, zero})});
+  return make_expr(ExprKind::kSubtract, type,
+                   {whole, make_expr(ExprKind::kCoalesce, type, {part, zero})});
 }
 
 }  // namespace
@@ -33,7 +34,8 @@ std::optional<Intervals> Intervals::of(const JoinTerms& terms) {
   const auto bounds = terms.two_bounds();
   if (!bounds) return std::nullopt;
   const auto& [low, high] = *bounds;
-  if (!same_expr(*low.outer, *high.outer) && !same_expr(*low.inner, *high.inner)) return std::nullopt;
+  if (!same_expr(*low.outer, *high.outer) && !same_expr(*low.inner, *high.inner))
+    return std::nullopt;
   return Intervals(terms, low, high);
 }
 
@@ -52,7 +54,8 @@ std::optional<double> Intervals::estimated_share(const Sides& sides) const {
   if (rows < 2 || any_node(*both, &Expr::is_parameter)) return std::nullopt;
   Arena arena;
   const auto values_of = [&](const ExprPtr& value) {
-    return evaluate(*without_failures(value), rows, [&](ColumnId id) { return samples.at(id); }, arena);
+    return evaluate(
+        *without_failures(value), rows, [&](ColumnId id) { return samples.at(id); }, arena);
   };
   const std::vector<Scalar> starts = values_of(start_);
   const std::vector<Scalar> ends = values_of(end_);
@@ -65,7 +68,8 @@ std::optional<double> Intervals::estimated_share(const Sides& sides) const {
   ptrdiff_t held = 0;
   for (const auto& [start, end] : std::views::zip(starts, ends)) {
     if (start.null || end.null || precedes(end, start)) continue;
-    held += std::ranges::upper_bound(points, end, precedes) - std::ranges::lower_bound(points, start, precedes) - 1;
+    held += std::ranges::upper_bound(points, end, precedes) -
+            std::ranges::lower_bound(points, start, precedes) - 1;
   }
   return static_cast<double>(held) / static_cast<double>(rows * (rows - 1));
 }
@@ -73,15 +77,17 @@ std::optional<double> Intervals::estimated_share(const Sides& sides) const {
 bool Intervals::can_subtract(const AggregateCall& call) {
   const AggregateKind kind = call.function->kind;
   return kind == AggregateKind::kCount ||
-         (kind == AggregateKind::kSum && call.args[0]->type.is_exact_number() );
+         (kind == AggregateKind::kSum && call.args[0]->type.is_exact_number());
 }
 
-NodePtr Intervals::plan(const Sides& sides, std::span<const AggregateCall> calls, Query& query) const {
+NodePtr Intervals::plan(const Sides& sides, std::span<const AggregateCall> calls,
+                        Query& query) const {
   // Without the empty intervals, a row that is too low is also low enough.
   JoinTerms terms = terms_;
   const bool is_closed = !low_enough_.is_strict() && !high_enough_.is_strict();
   (are_inner_ ? terms.on_inner : terms.on_outer)
-      .push_back(make_condition(is_closed ? ExprKind::kLessEqual : ExprKind::kLess, {start_, end_}));
+      .push_back(
+          make_condition(is_closed ? ExprKind::kLessEqual : ExprKind::kLess, {start_, end_}));
   Comparison too_low = high_enough_;
   too_low.kind = high_enough_.is_strict() ? ExprKind::kLessEqual : ExprKind::kLess;
 

@@ -29,8 +29,7 @@ const Expr& unshifted(const Expr& whole) {
 
 // Whether both ends of the range between them move the same way from one outer row to another.
 bool slide_together(const Comparison& one, const Comparison& other) {
-  return same_expr(*one.inner, *other.inner) &&
-         one.inner->type.storage() == Storage::kInteger &&
+  return same_expr(*one.inner, *other.inner) && one.inner->type.storage() == Storage::kInteger &&
          same_expr(unshifted(*one.outer), unshifted(*other.outer));
 }
 

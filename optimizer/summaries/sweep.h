@@ -16,9 +16,9 @@ class Sweep {
   static std::optional<Sweep> of(JoinTerms terms);
 
   // With one inequality in place of all that `terms` has, and of its differences.
-static Sweep along(const Comparison& end, JoinTerms terms);
+  static Sweep along(const Comparison& end, JoinTerms terms);
 
-const JoinTerms& terms() const { return terms_; }
+  const JoinTerms& terms() const { return terms_; }
 
   // Each outer row once, with the results of the calls, which read the inner columns.
   NodePtr plan(NodePtr outer, NodePtr inner, std::span<const AggregateCall> calls,

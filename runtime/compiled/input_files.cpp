@@ -144,8 +144,7 @@ class ConvertingTable final : public StreamedTable {
     }
     // The files are not told of predicates that are for a new type.
     std::erase_if(predicates, [&](const ScanPredicate& predicate) {
-      return std::holds_alternative<ColumnComparison>(predicate) ||
-             std::ranges::contains(conversions, tested_column(predicate), &Conversion::column);
+      return std::ranges::contains(conversions, tested_column(predicate), &Conversion::column);
     });
     return std::make_unique<ConvertingStream>(
         table_->open(std::move(columns), std::move(predicates)), std::move(conversions), origin_);

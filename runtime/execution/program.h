@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "runtime/expression/call.h"
-#include "runtime/scan/predicate.h"
+#include "runtime/storage/scan_predicate.h"
 #include "runtime/storage/table.h"
 
 // A compiled query without its machine code: the states that it keeps, and the steps that fill and

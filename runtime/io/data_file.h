@@ -9,9 +9,9 @@
 
 #include "runtime/io/file_list.h"
 #include "runtime/io/file_option.h"
-#include "runtime/scan/predicate.h"
 #include "runtime/storage/batch.h"
 #include "runtime/storage/owned_column.h"
+#include "runtime/storage/scan_predicate.h"
 
 // What a table asks of a file, whatever its format.
 namespace sqlc {

@@ -281,10 +281,8 @@ class FileSetStream final : public TableStream {
       if (!in_file) {
         const ValueBounds bounds{constant, constant, constant.is_null(), !constant.is_null()};
         if (!may_pass(predicate, bounds)) return counted_parts(0);
-      } else if (file.schema()[*in_file].type == set_->schema[column].type &&
-                 !std::holds_alternative<ColumnComparison>(predicate)) {
-        std::visit([&](auto& test) { test.column = positions[test.column]; },
-                   passed_on.emplace_back(predicate));
+      } else if (file.schema()[*in_file].type == set_->schema[column].type) {
+        passed_on.push_back(on_column(predicate, positions[tested_column(predicate)]));
       }
     }
     if (stored.empty()) return counted_parts(file.rows());

@@ -26,11 +26,12 @@ bool may_match(const TextPattern& pattern, std::string_view min, std::string_vie
 
 }  // namespace
 
-size_t tested_column(const ScanPredicate& predicate) {
-  return std::visit([](const auto& test) { return test.column; }, predicate);
-}
-
 bool may_pass(const ScanPredicate& predicate, const ValueBounds& bounds) {
+  if (const auto* any = std::get_if<AnyOf>(&predicate)) {
+    return std::ranges::any_of(any->alternatives, [&](const std::vector<ScanPredicate>& parts) {
+      return std::ranges::all_of(parts, [&](const auto& part) { return may_pass(part, bounds); });
+    });
+  }
   if (const auto* test = std::get_if<NullTest>(&predicate); test != nullptr && test->is_null) {
     return bounds.may_have_nulls;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/scan/predicate.h"
+#include "runtime/storage/scan_predicate.h"
 #include "runtime/types/scalar.h"
 
 namespace sqlc {
@@ -13,9 +13,6 @@ struct ValueBounds {
   bool may_have_nulls = true;
   bool may_have_values = true;
 };
-
-// The column that a predicate tests, or the first of the two.
-size_t tested_column(const ScanPredicate& predicate);
 
 // False only if no row within the bounds of the tested column can pass.
 bool may_pass(const ScanPredicate& predicate, const ValueBounds& bounds);

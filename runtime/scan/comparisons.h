@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "runtime/scan/predicate.h"
 #include "runtime/storage/column.h"
+#include "runtime/storage/scan_predicate.h"
 
 // Comparisons of a column with one value, as predicates. Each takes kEqual to kGreaterEqual.
 namespace sqlc {

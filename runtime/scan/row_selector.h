@@ -6,9 +6,9 @@
 
 #include "runtime/scan/kernels.h"
 #include "runtime/scan/key_filter.h"
-#include "runtime/scan/predicate.h"
 #include "runtime/storage/batch.h"
 #include "runtime/storage/column.h"
+#include "runtime/storage/scan_predicate.h"
 
 namespace sqlc {
 

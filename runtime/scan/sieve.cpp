@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/base/overloaded.h"
+#include "runtime/scan/union_sieve.h"
 #include "runtime/storage/arrays.h"
 
 namespace sqlc {
@@ -349,6 +350,7 @@ std::unique_ptr<Sieve> Sieve::make(const ScanPredicate& predicate) {
           [](const ColumnComparison& it) -> Made { return std::make_unique<ComparisonSieve>(it); },
           [](const TextPattern& it) -> Made { return std::make_unique<PatternSieve>(it); },
           [](const NullTest& it) -> Made { return std::make_unique<ValiditySieve>(it); },
+          [](const AnyOf& it) -> Made { return make_union_sieve(it); },
           [](const ParameterComparison&) -> Made { std::unreachable(); },
       },
       predicate);
@@ -356,8 +358,7 @@ std::unique_ptr<Sieve> Sieve::make(const ScanPredicate& predicate) {
 
 std::unique_ptr<Sieve> Sieve::make_bound(const ScanPredicate& range, bool nulls_pass) {
   if (!nulls_pass) return make(range);
-  const size_t column = std::visit([](const auto& test) { return test.column; }, range);
-  return std::make_unique<UnlessNullsSieve>(column, make(range));
+  return std::make_unique<UnlessNullsSieve>(tested_column(range), make(range));
 }
 
 std::unique_ptr<Sieve> Sieve::make(const ColumnKeyFilter& filter) {

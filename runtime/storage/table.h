@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/scan/predicate.h"
 #include "runtime/storage/batch.h"
 #include "runtime/storage/column.h"
+#include "runtime/storage/scan_predicate.h"
 
 namespace sqlc {
 
@@ -86,8 +86,8 @@ struct StreamedFacts {
 class StreamedTable : public Table {
  public:
   virtual StreamedFacts facts(size_t /*column*/) const { return {}; }
-  // Batches hold `columns`, in that order. The predicates, which number the columns as batches do,
-  // may be used to skip rows; the caller still tests those that it gets.
+  // Batches hold `columns`, in that order. Each predicate tests one of them, numbered as batches
+  // do, and may be used to skip rows; the caller still tests those that it gets.
   virtual std::unique_ptr<TableStream> open(std::vector<size_t> columns,
                                             std::vector<ScanPredicate> predicates) const = 0;
 };

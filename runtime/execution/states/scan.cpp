@@ -262,8 +262,7 @@ class Scan final : public State {
   std::vector<size_t> untested_columns() const {
     std::set columns(std::from_range, std::views::iota(size_t{0}, spec_.columns.size()));
     for (const ScanPredicate& predicate : predicates_) {
-      std::visit([&](const auto& test) { columns.erase(test.column); }, predicate);
-      if (const auto* two = std::get_if<ColumnComparison>(&predicate)) columns.erase(two->other);
+      for (const size_t column : tested_columns(predicate)) columns.erase(column);
     }
     for (const ColumnKeyFilter& filter : filters_) columns.erase(filter.column);
     if (spec_.top_key) columns.erase(spec_.top_key->column);
@@ -272,6 +271,7 @@ class Scan final : public State {
 
   std::vector<ScanPredicate> skipping_predicates() const {
     std::vector<ScanPredicate> predicates = predicates_;
+    std::erase_if(predicates, [](const auto& test) { return tested_columns(test).size() > 1; });
     for (const ColumnKeyFilter& use : filters_) {
       predicates.emplace_back(IntegerInRange{use.column, {use.filter.min, use.filter.max}});
     }

@@ -4,6 +4,7 @@
 #include <parquet/bloom_filter_reader.h>
 #include <parquet/exception.h>
 
+#include <algorithm>
 #include <variant>
 
 namespace sqlc {
@@ -30,6 +31,13 @@ std::optional<StoredValue> wanted_value(const ScanPredicate& predicate,
 bool bloom_filter_rejects(parquet::ParquetFileReader& file, int group, int leaf,
                           const ParquetType& type, const ScanPredicate& predicate) {
   if (type.meaning != ParquetType::Meaning::kPlain) return false;
+  if (const auto* any = std::get_if<AnyOf>(&predicate)) {
+    return std::ranges::all_of(any->alternatives, [&](const std::vector<ScanPredicate>& parts) {
+      return std::ranges::any_of(parts, [&](const ScanPredicate& part) {
+        return bloom_filter_rejects(file, group, leaf, type, part);
+      });
+    });
+  }
   const auto physical = file.metadata()->schema()->Column(leaf)->physical_type();
   const std::optional<StoredValue> wanted = wanted_value(predicate, physical);
   if (!wanted) return false;

@@ -3,7 +3,7 @@
 #include <parquet/file_reader.h>
 
 #include "runtime/io/arrow/parquet_values.h"
-#include "runtime/scan/predicate.h"
+#include "runtime/storage/scan_predicate.h"
 
 namespace sqlc {
 

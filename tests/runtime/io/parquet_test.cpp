@@ -51,7 +51,7 @@ std::string file_of(const std::vector<TestColumn>& columns, size_t group_rows = 
   const auto sink = arrow::io::BufferOutputStream::Create().ValueOrDie();
   parquet::WriterProperties::Builder properties;
   properties.data_pagesize(200)->dictionary_pagesize_limit(300)->compression(codec);
- properties.enable_bloom_filter("bloom", {.ndv = 100, .fpp = 0.001});
+  properties.enable_bloom_filter("bloom", {.ndv = 100, .fpp = 0.001});
   const auto writer = parquet::ParquetFileWriter::Open(sink, root, properties.build());
   for (size_t begin = 0, end = 0; begin < columns.front().rows; begin = end) {
     end += std::min(group_rows, columns.front().rows - begin);
@@ -208,6 +208,8 @@ TEST_F(Parquet, SkipsRowGroupsByTheirBloomFilters) {
   EXPECT_EQ(scan(*numbers, {0}, {IntegerInRange{0, {9, 9}, true}}), (Lines{"-9", "9", "-9", "-3"}));
   const auto texts = open_files({save({strings("bloom", {"a"sv, "z"sv, "m"sv, "z"sv})}, 2)});
   EXPECT_EQ(scan(*texts, {0}, {TextPattern{0, {"m"}}}), (Lines{"m", "z"}));
+  const AnyOf either{{{TextPattern{0, {"m"}}}, {TextPattern{0, {"n"}}}}};
+  EXPECT_EQ(scan(*texts, {0}, {either}), (Lines{"m", "z"}));
   EXPECT_EQ(scan(*texts, {0}, {TextPattern{0, {"m", ""}}}), (Lines{"a", "z", "m", "z"}));
 }
 

@@ -108,7 +108,14 @@ class RowSelectorTest : public testing::Test {
   }
 
   ScanPredicate random_predicate() {
-    switch (random_() % 8) {
+    switch (random_() % 9) {
+      case 8: {
+        AnyOf any{.alternatives = std::vector<std::vector<ScanPredicate>>(2 + below(2))};
+        for (auto& parts : any.alternatives)
+          std::generate_n(std::back_inserter(parts), 1 + random_() % 2,
+                          [&] { return random_predicate(); });
+        return any;
+      }
       case 0:
       case 1: {
         const size_t column = below(kWide + 1);
@@ -136,9 +143,10 @@ class RowSelectorTest : public testing::Test {
   }
 
   bool passes(const ScanPredicate& predicate, size_t row) const {
-    const Scalar value =
-        at(std::visit([](const auto& test) { return test.column; }, predicate), row);
-    if (value.null && !std::holds_alternative<NullTest>(predicate)) return false;
+    const Scalar value = at(tested_columns(predicate).front(), row);
+    if (value.null && !std::holds_alternative<NullTest>(predicate) &&
+        !std::holds_alternative<AnyOf>(predicate))
+      return false;
     return std::visit(
         Overloaded{
             [&](const IntegerInRange& in) {
@@ -161,6 +169,12 @@ class RowSelectorTest : public testing::Test {
             },
             [&](const TextPattern& it) { return like(value.text.view(), it.pieces) != it.negated; },
             [&](const NullTest& it) { return value.null == it.is_null; },
+            [&](const AnyOf& any) {
+              return std::ranges::any_of(any.alternatives, [&](const auto& parts) {
+                return std::ranges::all_of(
+                    parts, [&](const ScanPredicate& part) { return passes(part, row); });
+              });
+            },
         },
         predicate);
   }

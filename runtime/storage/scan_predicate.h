@@ -65,7 +65,20 @@ struct ParameterComparison {
   ExprPtr bound;        // A parameter.
 };
 
+struct AnyOf;
+
 using ScanPredicate = std::variant<IntegerInRange, IntegerInSet, RealInRange, ColumnComparison,
-                                   TextPattern, NullTest, ParameterComparison>;
+                                   TextPattern, NullTest, ParameterComparison, AnyOf>;
+
+// All the predicates of some alternative hold. None of them has a parameter.
+struct AnyOf {
+  std::vector<std::vector<ScanPredicate>> alternatives;
+};
+
+// The columns that a predicate tests, each once.
+std::vector<size_t> tested_columns(const ScanPredicate& predicate);
+// These are for a predicate on one column.
+size_t tested_column(const ScanPredicate& predicate);
+ScanPredicate on_column(ScanPredicate predicate, size_t column);
 
 }  // namespace sqlc
