@@ -85,7 +85,7 @@ class Page(unittest.TestCase):
         self.assertIn("Sort", self.text(".operator.selected"))
 
     def test_time_goes_to_the_operator_that_spends_it_within_one_loop(self) -> None:
-        self.inspect("SELECT count(*) FROM sale WHERE sha2(note, 512) < note")
+        self.inspect("SELECT count(*) FROM sale WHERE levenshtein(note, reverse(note)) < 2")
         self.assertRegex(self.browser.texts("#findings .finding")[0], "^Filter")
         shares = [float(text[:-1]) for text in self.browser.texts(".operator .share") if text]
         self.assertAlmostEqual(sum(shares), 100, delta=3)
@@ -110,7 +110,7 @@ class Page(unittest.TestCase):
         self.assertIn("broadcast(nobody)", self.text("#sql .selected"))
 
     def test_the_timeline_has_compilation_and_morsels(self) -> None:
-        self.inspect("SELECT count(*) FROM sale WHERE sha2(note, 512) < note")
+        self.inspect("SELECT count(*) FROM sale WHERE levenshtein(note, reverse(note)) < 2")
         left, top = self.browser.evaluate(
             "{ const { x, y } = document.querySelector('canvas').getBoundingClientRect(); [x, y] }"
         )
