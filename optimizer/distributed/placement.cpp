@@ -101,9 +101,7 @@ bool draws_from_seed(const Node& node) {
     return expr.kind == ExprKind::kCall && !expr.function().deterministic && expr.type.is_real() &&
            !expr.args.empty();
   };
-  bool found = false;
-  for_each_expr(node, [&](const ExprPtr& expr) { found = found || any_node(*expr, is_seeded); });
-  return found;
+  return rewrites::any_expr(node, [&](const ExprPtr& expr) { return any_node(*expr, is_seeded); });
 }
 
 // The tasks cannot stand for the partitions of a SORT BY if a hint gives their number or order.
@@ -119,8 +117,8 @@ bool sorts_given_partitions(const Node& node) {
 
 // Whether it may choose among several right results, which tasks would have to agree on.
 bool may_vary(const Node& node) {
-  bool varies = node.as<Limit>() || node.as<Window>() || node.as<Recursion>();
-  for_each_expr(node, [&](const ExprPtr& expr) { varies = varies || !is_deterministic(*expr); });
+  bool varies = node.as<Limit>() || node.as<Window>() || node.as<Recursion>() ||
+                !rewrites::is_repeatable(node);
   if (const auto* aggregate = node.as<Aggregate>()) {
     for (const AggregateCall& call : aggregate->calls) {
       const AggregateKind kind = call.function->kind;

@@ -119,7 +119,7 @@ class DistinctSplitter {
   }
 
   static ExprPtr tag_value(size_t variant) {
-    return make_literal(Value::integer(TypeId::kInt, static_cast<Int128>(variant)));
+    return make_integer(TypeId::kInt, static_cast<Int128>(variant));
   }
 
   ExprPtr has_tag(size_t variant) const {
@@ -189,8 +189,7 @@ class DistinctSplitter {
     for (std::vector<ExprPtr>& values : copies.variants) {
       values.resize(copies.columns.size());
       for (size_t slot = 0; slot < values.size(); ++slot) {
-        if (!values[slot])
-          values[slot] = make_literal(Value::null(columns_[copies.columns[slot]].type));
+        if (!values[slot]) values[slot] = make_null(columns_[copies.columns[slot]].type);
       }
     }
     first_.keys.append_range(copies.columns);

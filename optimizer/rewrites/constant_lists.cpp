@@ -27,8 +27,8 @@ bool compares_with_constant(const ExprPtr& test) {
          is_deterministic(*test);
 }
 
-// Removes the members of long lists from `written`. `as_alternative` says what one is in a list,
-// or null.
+// Removes from `written` the conditions that form long lists. `as_alternative` gives the form in
+// which a condition would stand in a list, or null if it cannot.
 std::vector<List> take_lists(std::vector<ExprPtr>& written,
                              absl::FunctionRef<ExprPtr(const ExprPtr&)> as_alternative) {
   if (written.size() < kLeastAlternatives) return {};
@@ -42,7 +42,7 @@ std::vector<List> take_lists(std::vector<ExprPtr>& written,
     std::vector<Value> constants;
     for (ExprPtr& test : tests) {
       const Value& constant = constants.emplace_back(test->args[1]->value());
-      test = with_args(*test, {test->args[0], make_literal(Value::null(constant.type()))});
+      test = with_args(*test, {test->args[0], make_null(constant.type())});
     }
     const auto [entry, is_new] = by_shape.try_emplace(make_and(tests), lists.size());
     if (is_new) lists.emplace_back(std::move(tests));
@@ -75,13 +75,14 @@ ExprPtr join_with(NodePtr& node, List list, JoinType type, ColumnTable& columns)
   }
   const ExprPtr mark = columns.reference(join.mark);
   const auto count = static_cast<double>(constants.rows.size());
-  add_operator(node, std::move(join));
-  node->inputs.push_back(with_rows(count, make_node(std::move(constants))));
+  add_join(node, std::move(join), with_rows(count, make_node(std::move(constants))));
   return mark;
 }
 
 void join_lists(NodePtr& node, ColumnTable& columns) {
   std::vector<ExprPtr> conjuncts = node->as<Filter>()->conjuncts;
+  // `(a, b) NOT IN (...)` is a conjunct for each row of constants, which an anti join can replace
+  // only if none is ever NULL.
   std::vector<List> excluded = take_lists(conjuncts, [](const ExprPtr& conjunct) {
     return is_never_null(conjunct) ? simplify(make_condition(ExprKind::kNot, {conjunct})) : nullptr;
   });
@@ -90,7 +91,7 @@ void join_lists(NodePtr& node, ColumnTable& columns) {
   };
   if (excluded.empty() && std::ranges::none_of(conjuncts, is_long)) return;
 
-  // The conjuncts that may go first do, since a scan tests them best.
+  // The conjuncts whose order does not matter go below the joins, where a scan can test them.
   const double rows = node->estimated_rows;
   replace_by_input(node);
   std::vector<ExprPtr> first;

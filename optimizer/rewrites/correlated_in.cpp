@@ -32,15 +32,19 @@ std::optional<std::vector<Equality>> as_equalities(std::span<const ExprPtr> cond
   return equalities;
 }
 
-enum class Nulls : uint8_t { kNone, kUnseen, kSeen };
+enum class Nulls : uint8_t {
+  kNone,      // A fact.
+  kUnlikely,  // The sample has none.
+  kLikely,
+};
 
 Nulls nulls_of(const Expr& value, const Node& input) {
   const auto source = value.is_column() ? scanned_column(input, value.column()) : std::nullopt;
-  if (!source) return Nulls::kSeen;
+  if (!source) return Nulls::kLikely;
   if (!source->may_be_null()) return Nulls::kNone;
   const bool is_seen = source->stored() != nullptr ||
                        std::ranges::any_of(source->table->sample(source->index), &Scalar::null);
-  return is_seen ? Nulls::kSeen : Nulls::kUnseen;
+  return is_seen ? Nulls::kLikely : Nulls::kUnlikely;
 }
 
 class MarkSplitter {
@@ -62,8 +66,7 @@ class MarkSplitter {
     for (unsigned equal = 0; equal < all; ++equal)
       unknowns.push_back(add_mark_join(node, written, *subquery, equal));
     const ExprPtr unknown =
-        make_condition(ExprKind::kAnd,
-                       {make_or(std::move(unknowns)), make_literal(Value::null(TypeId::kBoolean))});
+        make_condition(ExprKind::kAnd, {make_or(std::move(unknowns)), make_null(TypeId::kBoolean)});
     add_map(node, {{written.mark, make_or({matches, unknown})}});
     enclose(node, std::move(with));
   }
@@ -99,8 +102,7 @@ class MarkSplitter {
 
     join.mark_test = nullptr;
     const ColumnId mark = join.mark = columns_.add({.type = TypeId::kBoolean});
-    add_operator(node, std::move(join));
-    node->inputs.push_back(std::move(rows));
+    add_join(node, std::move(join), std::move(rows));
     return columns_.reference(mark);
   }
 
@@ -124,11 +126,10 @@ void split_if_it_pays(NodePtr& node, Query& query, bool uses_facts) {
   bool has_nulls = false;
   for (const Equality& test : *compared) {
     const Nulls nulls = std::max(nulls_of(*test.left, left), nulls_of(*test.right, right));
-    has_nulls |= nulls == Nulls::kSeen;
+    has_nulls |= nulls == Nulls::kLikely;
     (test.nulls_equal || (uses_facts && nulls == Nulls::kNone) ? *keys : tests).push_back(test);
   }
-  // Without a correlation, the join itself has to try only the pairs with a NULL, if it must at
-  // all.
+  // An uncorrelated join tries pairs only if it compares several columns, and they have NULLs.
   const bool pays = !join.conjuncts.empty() || (compared->size() > 1 && has_nulls);
   if (pays && !tests.empty() && tests.size() <= kMostNullableColumns)
     MarkSplitter(query, *std::move(keys), std::move(tests)).split(node);

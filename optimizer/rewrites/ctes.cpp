@@ -16,18 +16,18 @@ constexpr size_t kMaxCopiedNodes = 256;
 // Whether it only filters and computes on one scan. A Relation marker must stay with its Block.
 bool is_cheap(const Node& definition) {
   size_t nodes = 0;
-  const auto is_unfit = [&](const Expr&) { return ++nodes > kMaxCopiedNodes; };
-  bool cheap = true;
+  const auto exceeds_budget = [&](const ExprPtr& expr) {
+    return any_node(*expr, [&](const Expr&) { return ++nodes > kMaxCopiedNodes; });
+  };
   bool in_block = false;
-  for (const Node* node = &definition; cheap; node = node->inputs[0].get()) {
-    if (node->inputs.empty()) return !node->as<Values>() || node->as<Values>()->rows.size() <= 1;
+  const Node* node = &definition;
+  for (; !node->inputs.empty(); node = node->inputs[0].get()) {
     in_block |= node->as<Block>() != nullptr;
-    cheap = node->as<Filter>() || node->as<Map>() || (in_block && is_marker(*node));
-    for_each_expr(*node, [&](const ExprPtr& expr) {
-      cheap = cheap && !any_node(*expr, is_unfit) && is_deterministic(*expr);
-    });
+    const bool passes_rows =
+        node->as<Filter>() || node->as<Map>() || (in_block && is_marker(*node));
+    if (!passes_rows || any_expr(*node, exceeds_budget) || !is_repeatable(*node)) return false;
   }
-  return false;
+  return !node->as<Values>() || node->as<Values>()->rows.size() <= 1;
 }
 
 class Inliner {

@@ -46,6 +46,16 @@ bool any_operator(const Node& node, absl::FunctionRef<bool(const Node&)> test) {
          });
 }
 
+bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test) {
+  bool found = false;
+  for_each_expr(node, [&](const ExprPtr& expr) { found = found || test(expr); });
+  return found;
+}
+
+bool is_repeatable(const Node& node) {
+  return !any_expr(node, [](const ExprPtr& expr) { return !is_deterministic(*expr); });
+}
+
 bool is_hinted(const Node& node) {
   return any_operator(node, [](const Node& part) {
     const auto* join = part.as<Join>();
@@ -58,6 +68,11 @@ bool is_steered(const Node& join) {
   const auto left = blocks_with_relations(*join.inputs[0]);
   return std::ranges::any_of(blocks_with_relations(*join.inputs[1]),
                              [&](BlockId block) { return left.contains(block); });
+}
+
+void add_join(NodePtr& node, Join join, NodePtr right) {
+  add_operator(node, std::move(join));
+  node->inputs.push_back(std::move(right));
 }
 
 void add_filter(NodePtr& node, std::vector<ExprPtr> conjuncts) {
@@ -81,7 +96,7 @@ ColumnId as_column(const ExprPtr& value, std::vector<Assignment>& assignments,
 std::vector<Assignment> null_assignments(const Node& node, const ColumnTable& columns) {
   std::vector<Assignment> nulls;
   for (const ColumnId column : output_columns(node)) {
-    nulls.emplace_back(column, make_literal(Value::null(columns[column].type)));
+    nulls.emplace_back(column, make_null(columns[column].type));
   }
   return nulls;
 }
@@ -101,7 +116,11 @@ void apply_match_test(NodePtr& node, const Join& join, const ExprPtr& has_match)
   add_filter(node, {is_semi(join.type) ? has_match : make_condition(ExprKind::kNot, {has_match})});
 }
 
+ExprPtr make_null(Type type) { return make_literal(Value::null(type)); }
+
 ExprPtr make_boolean(bool value) { return make_literal(Value::boolean(value)); }
+
+ExprPtr make_integer(Type type, Int128 value) { return make_literal(Value::integer(type, value)); }
 
 ExprPtr make_condition(ExprKind kind, std::vector<ExprPtr> args) {
   return make_expr(kind, TypeId::kBoolean, std::move(args));
@@ -115,8 +134,7 @@ ExprPtr make_or(std::vector<ExprPtr> operands) {
 
 ExprPtr only_if(ExprPtr condition, const ExprPtr& value) {
   return make_expr(ExprKind::kCase, value->type,
-                   {std::move(condition), value, make_literal(Value::null(value->type))},
-                   value->span);
+                   {std::move(condition), value, make_null(value->type)}, value->span);
 }
 
 bool is_true(const Expr& expr) { return expr.is_literal() && expr.value() == Value::boolean(true); }

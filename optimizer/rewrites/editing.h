@@ -17,6 +17,9 @@ using namespace logical;
 // `visit` may replace the node that it is given.
 void visit_bottom_up(NodePtr& node, absl::FunctionRef<void(NodePtr&)> visit);
 bool any_operator(const Node& node, absl::FunctionRef<bool(const Node&)> test);
+// These look at one operator's own expressions, and not at its inputs.
+bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test);
+bool is_repeatable(const Node& node);
 
 inline bool is_marker(const Node& node) { return node.as<Block>() || node.as<Relation>(); }
 // Whether a hint refers to a part of the subtree, which must then stay in the plan.
@@ -34,6 +37,8 @@ void add_operator(NodePtr& node, Op op) {
   const double rows = node->estimated_rows;
   node = with_rows(rows, make_node(std::move(op), std::move(node)));
 }
+// Likewise a join, of which `node` becomes the left input.
+void add_join(NodePtr& node, Join join, NodePtr right);
 
 // These put an operator on top of `node`, unless it would do nothing. A Filter that is already
 // there is extended.
@@ -51,7 +56,9 @@ void swap_inputs(Node& join);
 // Does what a semi, anti or mark join would, given whether each row of `node` has a match.
 void apply_match_test(NodePtr& node, const Join& join, const ExprPtr& has_match);
 
+ExprPtr make_null(Type type);
 ExprPtr make_boolean(bool value);
+ExprPtr make_integer(Type type, Int128 value);
 ExprPtr make_condition(ExprKind kind, std::vector<ExprPtr> args);
 // FALSE for no operands, and the operand itself for one.
 ExprPtr make_or(std::vector<ExprPtr> operands);

@@ -100,9 +100,7 @@ bool Failures::possible(const ExprPtr& expr) const {
 }
 
 bool Failures::possible(const Node& node) const {
-  bool found = false;
-  for_each_expr(node, [&](const ExprPtr& expr) { found = found || possible(expr); });
-  return found;
+  return any_expr(node, [this](const ExprPtr& expr) { return possible(expr); });
 }
 
 bool Failures::is_harmless(const ExprPtr& expr) const {

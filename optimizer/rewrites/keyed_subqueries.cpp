@@ -14,11 +14,9 @@ namespace {
 // Any other correlation becomes a join condition, and the join search then finds its place.
 bool needs_outer_rows(const Node& subquery, const ColumnSet& outer) {
   return any_operator(subquery, [&](const Node& node) {
-    bool found = false;
-    for_each_expr(node, [&](const ExprPtr& expr) {
-      found |= reads_any(*expr, outer) && !split_equality(*expr, outer);
+    return any_expr(node, [&](const ExprPtr& expr) {
+      return reads_any(*expr, outer) && !split_equality(*expr, outer);
     });
-    return found;
   });
 }
 
@@ -29,10 +27,9 @@ bool is_harmless(const Node& join) {
   };
   return is_single(join) && matches_at_most_once(join) && join.as<Join>()->conjuncts.empty() &&
          !any_operator(*join.inputs[1], [&](const Node& node) {
-           bool harmful = is_single(node);
-           for_each_expr(
-               node, [&](const ExprPtr& expr) { harmful |= !is_harmless_but_for_overflow(*expr); });
-           return harmful;
+           return is_single(node) || any_expr(node, [](const ExprPtr& expr) {
+                    return !is_harmless_but_for_overflow(*expr);
+                  });
          });
 }
 

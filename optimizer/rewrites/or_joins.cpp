@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
-
 #include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 
@@ -61,7 +60,7 @@ std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, bool co
   return branches;
 }
 
-ExprPtr branch_number(size_t branch) { return make_literal(Value::integer(TypeId::kInt, branch)); }
+ExprPtr branch_number(size_t branch) { return make_integer(TypeId::kInt, branch); }
 
 // Returns the key columns, of which the first is the branch's number.
 std::vector<ColumnId> repeat_with_keys(NodePtr& input,
@@ -82,9 +81,8 @@ std::vector<ColumnId> repeat_with_keys(NodePtr& input,
     }
   }
   const std::vector<ColumnId> keys = expand.columns;
-  const double rows = input->estimated_rows * static_cast<double>(branches.size());
-  input = make_node(std::move(expand), std::move(input));
-  input->estimated_rows = rows;
+  add_operator(input, std::move(expand));
+  input->estimated_rows *= static_cast<double>(branches.size());
   return keys;
 }
 
@@ -93,7 +91,7 @@ ExprPtr first_true_branch(const Expr& condition) {
   for (size_t branch = 0; branch < condition.args.size(); ++branch) {
     cases.insert(cases.end(), {condition.args[branch], branch_number(branch)});
   }
-  cases.push_back(make_literal(Value::null(TypeId::kInt)));
+  cases.push_back(make_null(TypeId::kInt));
   return make_expr(ExprKind::kCase, TypeId::kInt, std::move(cases), condition.span);
 }
 
@@ -127,15 +125,12 @@ bool is_worth_keys(const Node& node) {
   };
   if (std::ranges::any_of(join.conjuncts, is_key) && is_steered(node)) return false;
   // The other types test a pair in several joins, which must agree.
-  bool is_repeatable = true;
-  for_each_expr(node,
-                [&](const ExprPtr& condition) { is_repeatable &= is_deterministic(*condition); });
+  if (join.type != JoinType::kInner && !is_repeatable(node)) return false;
   const double probe_rows = node.inputs[0]->estimated_rows;
   const double build_rows = node.inputs[1]->estimated_rows;
   const double hashed_rows =
       (probe_rows + build_rows) * static_cast<double>(found->branches.size());
-  return (is_repeatable || join.type == JoinType::kInner) &&
-         join.estimated_pairs >= kPairsPerHashedRow * hashed_rows;
+  return join.estimated_pairs >= kPairsPerHashedRow * hashed_rows;
 }
 
 void key_inner_join(Node& node, ColumnTable& columns) {
@@ -199,7 +194,6 @@ void mark_by_branch(NodePtr& node, Query& query) {
   const KeyedOr found = find_keyed_or(*node).value();
   const NodePtr right = std::move(node->inputs[1]);
   replace_by_input(node);
-  const double rows = node->estimated_rows;
   std::vector<ExprPtr> marks;
   for (size_t branch = 0; branch < found.branches.size(); ++branch) {
     Join join = written;
@@ -208,8 +202,7 @@ void mark_by_branch(NodePtr& node, Query& query) {
     join.conjuncts = conjuncts_for_branch(written, found, branch);
     marks.push_back(query.columns.reference(join.mark));
     Renaming renaming;
-    node = make_node(std::move(join), std::move(node), clone(*right, query, renaming));
-    node->estimated_rows = rows;
+    add_join(node, std::move(join), clone(*right, query, renaming));
     rename_reads(*node, renaming);
     filter_right_input(*node);
   }

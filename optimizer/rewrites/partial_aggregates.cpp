@@ -2,9 +2,9 @@
 
 #include <utility>
 
-namespace sqlc::rewrites {
+#include "optimizer/rewrites/editing.h"
 
-using namespace logical;
+namespace sqlc::rewrites {
 
 std::vector<AggregateCall> split_off_calls(Node& node, PartialRows rows, ColumnTable& columns) {
   std::vector<AggregateCall> parts;
@@ -19,7 +19,7 @@ std::vector<AggregateCall> split_off_calls(Node& node, PartialRows rows, ColumnT
     ExprPtr value = columns.reference(part.result);
     if (kind == AggregateKind::kCount) {
       call.function = &builtin_aggregate(AggregateKind::kSum);
-      const ExprPtr if_padded = make_literal(Value::integer(type, call.args.empty() ? 1 : 0));
+      const ExprPtr if_padded = make_integer(type, call.args.empty() ? 1 : 0);
       if (rows.padded) value = make_expr(ExprKind::kCoalesce, type, {value, if_padded});
     }
     call.args = {value};

@@ -42,6 +42,7 @@ namespace {
 
 using namespace rewrites;
 
+// The second scan pays only for a large input, of which the bounds keep a small part.
 constexpr double kLeastRows = 500'000;
 constexpr double kLeastRowsPerGroup = 16;
 
@@ -58,16 +59,52 @@ std::optional<double> estimated_partitions(const Window& window, const Node& inp
   return partitions;
 }
 
-// A partition's values are cut into groups by their hash. The kth best of the groups' best values
-// has k - 1 different ones before it, so no worse value is among the first k.
+// One row for each partition, with a value of the first sort key that none of its top rows is worse
+// than. The partition's values are cut into groups by their hash. The kth best of the groups' best
+// values has k - 1 different ones before it, so it is such a bound. Fewer than k groups give no
+// row.
+NodePtr find_bounds(NodePtr rows, const std::vector<ColumnId>& partition, SortKey order,
+                    TopRanks top, double partitions, ColumnTable& columns) {
+  const AggregateKind best = order.descending ? AggregateKind::kMax : AggregateKind::kMin;
+  const auto keep_best = [&](std::vector<ColumnId> keys, const ExprPtr& value, double groups) {
+    const ColumnId bound = columns.add({.name = "bound", .type = value->type});
+    add_operator(rows, Aggregate{std::move(keys), {{bound, &builtin_aggregate(best), {value}}}});
+    rows->estimated_rows = groups;
+    return bound;
+  };
+  ExprPtr value = columns.reference(order.column);
+  if (top.count > 1) {
+    // Half of the remainders are negative.
+    const ExprPtr divisor = make_integer(TypeId::kInt, groups_for(top) / 2);
+    const ExprPtr group =
+        typing::operation(ExprKind::kRemainder, {typing::call("hash", {value}, {}), divisor}, {});
+    std::vector<Assignment> computed;
+    std::vector<ColumnId> keys = partition;
+    keys.push_back(as_column(group, computed, columns));
+    add_map(rows, std::move(computed));
+    const ColumnId of_group =
+        keep_best(std::move(keys), value, partitions * static_cast<double>(groups_for(top)));
+
+    const ColumnId place = columns.add({.name = "place", .type = TypeId::kInt});
+    add_operator(rows, Window{partition,
+                              {{of_group, order.descending, /*nulls_first=*/false}},
+                              {{.result = place, .kind = WindowKind::kDenseRank}}});
+    add_filter(rows, {make_condition(ExprKind::kEqual, {columns.reference(place),
+                                                        make_integer(TypeId::kInt, top.count)})});
+    value = columns.reference(of_group);
+  }
+  keep_best(partition, value, partitions);
+  return rows;
+}
+
+// Joins a window's input with the bounds of a copy of it, and drops the rows beyond them.
 void filter_by_bound(Node& node, TopRanks top, double partitions, Query& query) {
   const Window& window = *node.as<Window>();
-  ColumnTable& columns = query.columns;
   const SortKey order = window.order.front();
+  NodePtr& input = node.inputs[0];
+  ColumnTable& columns = query.columns;
   Renaming to_copy;
-  NodePtr bounds = clone(*node.inputs[0], query, to_copy);
-  const ExprPtr value = columns.reference(to_copy.at(order.column));
-  const ColumnId bound = columns.add({.name = "bound", .type = value->type});
+  NodePtr copy = clone(*input, query, to_copy);
 
   Join join{.type = JoinType::kLeftOuter};
   std::vector<ColumnId> keys;
@@ -77,43 +114,17 @@ void filter_by_bound(Node& node, TopRanks top, double partitions, Query& query) 
     join.conjuncts.push_back(make_condition(
         ExprKind::kNotDistinct, {columns.reference(key), columns.reference(keys.back())}));
   }
-  const AggregateKind best = order.descending ? AggregateKind::kMax : AggregateKind::kMin;
-  Aggregate groups{keys, {{bound, &builtin_aggregate(best), {value}}}};
-  const auto number = [](uint64_t n) { return make_literal(Value::integer(TypeId::kInt, n)); };
-  if (top.count > 1) {
-    std::vector<Assignment> computed;
-    const ExprPtr hash = typing::call("hash", {value}, {});
-    groups.keys.push_back(
-        as_column(typing::operation(ExprKind::kRemainder, {hash, number(groups_for(top) / 2)}, {}),
-                  computed, columns));
-    add_map(bounds, std::move(computed));
-  }
-  add_operator(bounds, std::move(groups));
-  bounds->estimated_rows = partitions * static_cast<double>(groups_for(top));
-  if (top.count > 1) {
-    const ColumnId place = columns.add({.name = "place", .type = TypeId::kInt});
-    add_operator(bounds, Window{keys,
-                                {{bound, order.descending, /*nulls_first=*/false}},
-                                {{.result = place, .kind = WindowKind::kDenseRank}}});
-    add_filter(bounds,
-               {make_condition(ExprKind::kEqual, {columns.reference(place), number(top.count)})});
-    add_operator(
-        bounds,
-        Aggregate{
-            keys,
-            {{columns.add(columns[bound]), &builtin_aggregate(best), {columns.reference(bound)}}}});
-    bounds->estimated_rows = partitions;
-  }
-  const ExprPtr limit = columns.reference(bounds->as<Aggregate>()->calls.front().result);
+  NodePtr bounds = find_bounds(std::move(copy), keys, {to_copy.at(order.column), order.descending},
+                               top, partitions, columns);
+  const ExprPtr bound = columns.reference(bounds->as<Aggregate>()->calls.front().result);
+  add_join(input, std::move(join), std::move(bounds));
 
-  NodePtr& input = node.inputs[0];
-  add_operator(input, std::move(join));
-  input->inputs.push_back(std::move(bounds));
   const ExprPtr reaches =
       make_condition(order.descending ? ExprKind::kGreaterEqual : ExprKind::kLessEqual,
-                     {columns.reference(order.column), limit});
+                     {columns.reference(order.column), bound});
+  // A partition without a bound keeps all its rows.
   const ExprPtr if_null =
-      order.nulls_first ? make_boolean(true) : make_condition(ExprKind::kIsNull, {limit});
+      order.nulls_first ? make_boolean(true) : make_condition(ExprKind::kIsNull, {bound});
   add_filter(input, {make_condition(ExprKind::kCoalesce, {reaches, if_null})});
   node.estimated_rows = input->estimated_rows = partitions * static_cast<double>(groups_for(top));
 }

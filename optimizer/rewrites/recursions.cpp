@@ -5,7 +5,6 @@
 #include "optimizer/analysis/scanned_column.h"
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/restriction.h"
-#include "runtime/expression/evaluator.h"
 
 namespace sqlc {
 namespace {
@@ -48,37 +47,42 @@ bool scans_all_for_keys(const Node& join) {
   return has_keys;
 }
 
+// A join that marks its matched build rows would carry those marks into the next round.
 bool leaves_table_unmarked(JoinType type) { return returns_left(type) && !preserves_right(type); }
 
-class Step {
+// Finds the joins of a recursion's step whose tables can serve all rounds.
+class StepPlanner {
  public:
-  explicit Step(const Node& recursion)
+  explicit StepPlanner(const Node& recursion)
       : varying_{recursion.as<Recursion>()->cte},
         has_few_rounds_(has_few_rounds(*recursion.inputs[1], recursion.as<Recursion>()->cte)) {}
 
   void visit(Node& node) {
     if (const auto* with = node.as<With>()) varying_.insert(with->cte);
     if (auto* join = node.as<Join>()) {
-      if (!has_few_rounds_ && is_constant(*node.inputs[0]) && !is_constant(*node.inputs[1]) &&
-          mirrored(join->type).transform(leaves_table_unmarked).value_or(false) &&
-          scans_all_for_keys(node) && !is_steered(node)) {
-        swap_inputs(node);
-      }
+      if (should_build_left(node)) swap_inputs(node);
       join->built_once = leaves_table_unmarked(join->type) && join->method != JoinMethod::kMerge &&
                          is_constant(*node.inputs[1]);
       if (join->built_once) return visit(*node.inputs[0]);
     }
-    // The step of a recursion within has been seen to.
+    // A nested recursion's own step was planned before this one.
     if (node.as<Recursion>()) return visit(*node.inputs[0]);
     for (const NodePtr& input : node.inputs) visit(*input);
   }
 
  private:
+  // The join search builds the few rows of the round before, and so scans the other input each
+  // time.
+  bool should_build_left(const Node& join) const {
+    return !has_few_rounds_ && is_constant(*join.inputs[0]) && !is_constant(*join.inputs[1]) &&
+           mirrored(join.as<Join>()->type).transform(leaves_table_unmarked).value_or(false) &&
+           scans_all_for_keys(join) && !is_steered(join);
+  }
+
   bool is_constant(const Node& subtree) const {
     return !any_operator(subtree, [&](const Node& node) {
-      bool varies = node.as<CteScan>() && varying_.contains(node.as<CteScan>()->cte);
-      for_each_expr(node, [&](const ExprPtr& expr) { varies |= !is_deterministic(*expr); });
-      return varies;
+      const auto* scan = node.as<CteScan>();
+      return (scan != nullptr && varying_.contains(scan->cte)) || !is_repeatable(node);
     });
   }
 
@@ -90,7 +94,7 @@ class Step {
 
 void build_once_for_all_rounds(logical::Query& query) {
   visit_bottom_up(query.root, [](NodePtr& node) {
-    if (node->as<Recursion>()) Step(*node).visit(*node->inputs[1]);
+    if (node->as<Recursion>()) StepPlanner(*node).visit(*node->inputs[1]);
   });
 }
 

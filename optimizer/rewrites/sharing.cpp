@@ -2,12 +2,9 @@
 
 #include <utility>
 
-#include "optimizer/analysis/columns.h"
-#include "runtime/expression/evaluator.h"
+#include "optimizer/rewrites/editing.h"
 
 namespace sqlc::rewrites {
-
-using namespace logical;
 
 bool is_worth_scanning_twice(const Node& node) {
   // Below this, compiling a second pipeline takes longer than sorting the rows.
@@ -16,9 +13,8 @@ bool is_worth_scanning_twice(const Node& node) {
     return dynamic_cast<const ResidentTable*>(scan->table.get()) != nullptr &&
            scan->table->estimated_rows() >= kLeastRows;
   }
-  bool repeatable = node.as<Filter>() || node.as<Map>();
-  for_each_expr(node, [&](const ExprPtr& expr) { repeatable &= is_deterministic(*expr); });
-  return repeatable && is_worth_scanning_twice(*node.inputs[0]);
+  return (node.as<Filter>() || node.as<Map>()) && is_repeatable(node) &&
+         is_worth_scanning_twice(*node.inputs[0]);
 }
 
 NodePtr share_rows(NodePtr& source, std::string name, Query& query) {

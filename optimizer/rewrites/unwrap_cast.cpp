@@ -44,7 +44,7 @@ Position position_of(const Value& constant, Int128 factor) {
 }
 
 ExprPtr compare_with(const ExprPtr& operand, ExprKind kind, Int128 constant) {
-  return make_condition(kind, {operand, make_literal(Value::integer(operand->type, constant))});
+  return make_condition(kind, {operand, make_integer(operand->type, constant)});
 }
 
 // `outcome` for every value, and NULL for NULL.

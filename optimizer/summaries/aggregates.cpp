@@ -171,13 +171,13 @@ class GroupSummarizer {
     std::vector<ExprPtr> counts = {call.filter ? call.filter : make_boolean(true)};
     for (const ExprPtr& arg : call.args)
       counts.push_back(make_condition(ExprKind::kIsNotNull, {arg}));
-    const auto number = [&](int n) { return make_literal(Value::integer(type, n)); };
+    const auto number = [&](int n) { return make_integer(type, n); };
     const ExprPtr value =
         call.function->kind == AggregateKind::kCount
             ? make_expr(ExprKind::kCase, type, {make_and(std::move(counts)), number(1), number(0)})
             : only_if(counts.front(), typing::cast(call.args[0], type, call.span));
     return simplify(transform(value, [](const ExprPtr& part) {
-      return part->is_column() ? make_literal(Value::null(part->type)) : nullptr;
+      return part->is_column() ? make_null(part->type) : nullptr;
     }));
   }
 

@@ -52,9 +52,7 @@ bool join_first_matches(NodePtr& node, size_t outer_input, const Window& ranking
     return false;
 
   const ExprPtr number = number_rows(sides.inner, terms, ranking.order, top.kind, query);
-  const auto count = [&](uint64_t rows) {
-    return make_literal(Value::integer(number->type, rows));
-  };
+  const auto count = [&](uint64_t rows) { return make_integer(number->type, rows); };
   const double rows = sides.outer->estimated_rows * static_cast<double>(top.count);
   node->estimated_rows = join.estimated_pairs = rows;
   if (!sweep) {

@@ -15,7 +15,7 @@ namespace {
 
 ExprPtr difference(const ExprPtr& whole, const ExprPtr& part) {
   const Type type = whole->type;
-  const ExprPtr zero = make_literal(Value::integer(type, 0));
+  const ExprPtr zero = make_integer(type, 0);
   return make_expr(ExprKind::kSubtract, type,
                    {whole, make_expr(ExprKind::kCoalesce, type, {part, zero})});
 }

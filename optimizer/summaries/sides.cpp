@@ -60,7 +60,7 @@ std::vector<ExprPtr> renew_results(std::vector<AggregateCall>& calls, ColumnTabl
 }
 
 ExprPtr is_positive(const ExprPtr& count) {
-  return make_condition(ExprKind::kGreater, {count, make_literal(Value::integer(count->type, 0))});
+  return make_condition(ExprKind::kGreater, {count, make_integer(count->type, 0)});
 }
 
 void group_by_keys(Node& join, const Sides& sides, Aggregate groups,

@@ -33,7 +33,7 @@ bool slide_together(const Comparison& one, const Comparison& other) {
          same_expr(unshifted(*one.outer), unshifted(*other.outer));
 }
 
-ExprPtr null_of(Type type) { return make_literal(Value::null(type)); }
+ExprPtr null_of(Type type) { return make_null(type); }
 
 // The rows of both inputs, under the same columns.
 class Stream {
@@ -135,8 +135,8 @@ NodePtr Sweep::plan(NodePtr outer, NodePtr inner, std::span<const AggregateCall>
     const Type type = start_->inner->type;
     const Int128 earliest = start_->wants_large() ? type.range().min : type.range().max;
     frame.unit = WindowFrame::Unit::kRange;
-    frame.start.value = stream.add(make_literal(Value::integer(type, earliest)),
-                                   if_it_can_match(start_->outer), "frame_start");
+    frame.start.value =
+        stream.add(make_integer(type, earliest), if_it_can_match(start_->outer), "frame_start");
   }
   for (const AggregateCall& call : calls) {
     WindowCall running{
