@@ -2,33 +2,27 @@
 
 #include <algorithm>
 
+#include "optimizer/rewrites/partial_aggregates.h"
+
 namespace sqlc::distributed {
 
 using logical::AggregateCall;
 
 std::optional<logical::Aggregate> split_off_partial(logical::Aggregate& whole,
                                                     logical::ColumnTable& columns) {
-  const auto merges = [&](const AggregateCall& call) {
-    const AggregateKind kind = call.function->kind;
-    // A share without rows would offer a NULL that no row has.
-    if (kind == AggregateKind::kAnyValue) return !call.filter && !whole.keys.empty();
-    return kind != AggregateKind::kCalled;
-  };
+  // Without keys, a share that has no rows gives a result too.
+  const auto merges =
+      whole.keys.empty() ? rewrites::can_merge_any_parts : rewrites::can_merge_parts;
   if (!std::ranges::all_of(whole.calls, merges)) return std::nullopt;
 
   logical::Aggregate partial{.keys = whole.keys, .span = whole.span};
   for (AggregateCall& call : whole.calls) {
-    const AggregateKind kind = call.function->kind;
-    Type type = columns[call.result].type;
-    // A share's sum may overflow a type that the total fits.
-    if (kind == AggregateKind::kSum && type.is_exact_number() &&
-        (type.is_decimal() || call.args[0]->type.width() >= type.width())) {
-      type = Type::decimal(kMaxDecimalDigits, type.scale());
-    }
-    const ColumnId result = partial.calls.emplace_back(call).result = columns.add({.type = type});
-    call.args = {columns.reference(result)};
-    call.filter = nullptr;
-    if (kind == AggregateKind::kCount) call.function = &builtin_aggregate(AggregateKind::kSum);
+    AggregateCall& part = partial.calls.emplace_back(rewrites::split_in_two(call, columns));
+    // A share may have so many rows that its sum overflows even a DECIMAL that the total fits.
+    const Type type = columns[part.result].type;
+    if (part.function->kind != AggregateKind::kSum || !type.is_decimal()) continue;
+    part.result = columns.add({.type = Type::decimal(kMaxDecimalDigits, type.scale())});
+    call.args = {columns.reference(part.result)};
   }
   return partial;
 }

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
+#include "optimizer/rewrites/partial_aggregates.h"
 #include "runtime/expression/evaluator.h"
 
 namespace sqlc::rewrites {
@@ -41,23 +42,6 @@ void merge_calls(NodePtr& node, const ColumnTable& columns) {
 bool ignores_duplicates(AggregateKind kind) {
   return kind == AggregateKind::kMin || kind == AggregateKind::kMax ||
          kind == AggregateKind::kAnyValue;
-}
-
-// Whether its result follows from its results over the parts of a group.
-bool can_merge_parts(const AggregateCall& call) {
-  const AggregateKind kind = call.function->kind;
-  return kind != AggregateKind::kCalled && !(kind == AggregateKind::kAnyValue && call.filter);
-}
-
-// Adds the call to the first of two steps, and makes it merge that step's results.
-AggregateCall& split_in_two(AggregateCall& call, Aggregate& first, ColumnTable& columns) {
-  AggregateCall& part = first.calls.emplace_back(call);
-  part.result = columns.add(columns[call.result]);
-  call.args = {columns.reference(part.result)};
-  call.filter = nullptr;
-  if (call.function->kind == AggregateKind::kCount)
-    call.function = &builtin_aggregate(AggregateKind::kSum);
-  return part;
 }
 
 // Aggregates twice: first by the keys and the DISTINCT arguments, which leaves each once, and then
@@ -199,8 +183,11 @@ class DistinctSplitter {
   void split_plain(AggregateCall& call, bool own_copy, bool may_be_empty,
                    std::vector<Assignment>& repairs) {
     if (may_be_empty) repair_empty_result(call, repairs, columns_);
-    AggregateCall& part = split_in_two(call, first_, columns_);
-    if (!own_copy) return;
+    if (!own_copy) return first_.calls.push_back(split_in_two(call, columns_));
+    // The first step has the whole result, which the second only picks out.
+    AggregateCall& part = first_.calls.emplace_back(call);
+    part.result = columns_.add(columns_[call.result]);
+    call.args = {columns_.reference(part.result)};
     call.function = &builtin_aggregate(AggregateKind::kAnyValue);
     call.filter = has_tag(variants_.size() - 1);
     // CASE, since AND goes on to the filter when the tag is NULL.
@@ -265,7 +252,7 @@ void aggregate_before_expanding(Node& node, ColumnTable& columns) {
     if (call.distinct) {
       std::ranges::for_each(call.args, add_key, &Expr::column);
     } else {
-      split_in_two(call, finest, columns);
+      finest.calls.push_back(split_in_two(call, columns));
     }
   }
   below.inputs[0] = make_node(std::move(finest), std::move(below.inputs[0]));
@@ -295,7 +282,7 @@ void count_values_first(NodePtr& node, ColumnTable& columns) {
   for (AggregateCall& call : second.calls) {
     if (&call == &*counting) continue;
     if (second.keys.empty()) repair_empty_result(call, repairs, columns);
-    split_in_two(call, first, columns);
+    first.calls.push_back(split_in_two(call, columns));
   }
   add_map(node->inputs[0], std::move(computed));
   node->inputs[0] = make_node(std::move(first), std::move(node->inputs[0]));

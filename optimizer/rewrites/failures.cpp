@@ -34,9 +34,9 @@ Failures::Failures(const Query& query, const Settings& settings) : origins_(quer
     for_each_definition(node, [&](ColumnId id) { origins_[std::to_underlying(id)].node = nodes; });
     if (const auto* aggregate = node.as<Aggregate>()) {
       for (const AggregateCall& call : aggregate->calls) {
-        if (call.args.size() != 1 || call.filter || call.distinct) continue;
+        if (call.args.size() != 1 || call.distinct) continue;
         origins_[std::to_underlying(call.result)] = {nodes, nullptr, call.function->kind,
-                                                     call.args[0]};
+                                                     call.args[0], call.filter != nullptr};
       }
     }
     const auto* scan = node.as<Scan>();
@@ -65,7 +65,9 @@ bool Failures::is_mean(const Expr& expr) const {
   };
   const Origin sum = origin_of_operand(0);
   const Origin count = origin_of_operand(1);
-  if (!sum.argument || !count.argument || sum.node != count.node) return false;
+  if (!sum.argument || !count.argument || sum.is_filtered || count.is_filtered ||
+      sum.node != count.node)
+    return false;
   const auto whole_digits = [](Type type) { return type.precision() - type.scale(); };
   const Type values = sum.argument->type;
   return sum.aggregate == AggregateKind::kSum && count.aggregate == AggregateKind::kCount &&
@@ -101,6 +103,19 @@ bool Failures::possible(const ExprPtr& expr) const {
 
 bool Failures::possible(const Node& node) const {
   return any_expr(node, [this](const ExprPtr& expr) { return possible(expr); });
+}
+
+bool Failures::possible_in_sum(const ExprPtr& value) const {
+  constexpr int kSpareDigits = 6;
+  constexpr int kMostDigits = kMaxDecimalDigits - kSpareDigits;
+  const Type type = value->type;
+  if (!type.is_decimal() || type.precision() <= kMostDigits) return false;
+  // A sum of partial sums is one of their values.
+  const Origin origin = value->is_column() ? origin_of(value->column()) : Origin{};
+  if (origin.argument && origin.aggregate == AggregateKind::kSum)
+    return possible_in_sum(origin.argument);
+  return type.scale() > kMostDigits ||
+         possible(make_expr(ExprKind::kCast, Type::decimal(kMostDigits, type.scale()), {value}));
 }
 
 bool Failures::is_harmless(const ExprPtr& expr) const {

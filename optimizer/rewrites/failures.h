@@ -18,6 +18,8 @@ class Failures {
   bool possible(const ExprPtr& expr) const;
   // In the operator's own expressions.
   bool possible(const logical::Node& node) const;
+  // In a sum of its values that has all 38 digits to grow into.
+  bool possible_in_sum(const ExprPtr& value) const;
   // Whether it may run on more rows than it was written for, or more often.
   bool is_harmless(const ExprPtr& expr) const;
 
@@ -28,9 +30,10 @@ class Failures {
   struct Origin {
     uint32_t node = 0;
     const Column* stored = nullptr;
-    // For the result of a plain aggregate of one argument.
+    // For the result of an aggregate of one argument, without DISTINCT.
     AggregateKind aggregate{};
     ExprPtr argument;
+    bool is_filtered = false;
   };
   Origin origin_of(ColumnId column) const;
   bool is_mean(const Expr& expr) const;
@@ -38,7 +41,8 @@ class Failures {
   std::vector<Origin> origins_;  // By ColumnId.
 };
 
-// Whether it is deterministic, and can fail only by a sum or a product that exceeds its type.
+// Whether it is deterministic, and can fail only by a sum or a product that exceeds its type. Like
+// a join's key, such a bound as `t - 7` may be computed for each row of its input.
 bool is_harmless_but_for_overflow(const Expr& expr);
 
 // The expression with NULL in place of each failure.

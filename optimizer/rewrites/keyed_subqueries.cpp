@@ -20,17 +20,20 @@ bool needs_outer_rows(const Node& subquery, const ColumnSet& outer) {
   });
 }
 
-// Whether it may run for more outer rows than it was written for.
-bool is_harmless(const Node& join) {
+// Whether the subquery may run for more outer rows than it was written for.
+bool is_harmless(const Node& join, const Failures& failures) {
   const auto is_single = [](const Node& node) {
     return node.as<Join>() && node.as<Join>()->type == JoinType::kLeftSingle;
   };
+  const auto does_harm = [&](const Node& node) {
+    const bool has_conditions = node.as<Filter>() || node.as<Join>();
+    return is_single(node) || any_expr(node, [&](const ExprPtr& expr) {
+             return !failures.is_harmless(expr) &&
+                    !(has_conditions && is_harmless_but_for_overflow(*expr));
+           });
+  };
   return is_single(join) && matches_at_most_once(join) && join.as<Join>()->conjuncts.empty() &&
-         !any_operator(*join.inputs[1], [&](const Node& node) {
-           return is_single(node) || any_expr(node, [](const ExprPtr& expr) {
-                    return !is_harmless_but_for_overflow(*expr);
-                  });
-         });
+         !any_operator(*join.inputs[1], does_harm);
 }
 
 // How the subquery can read all of `wanted` from one input of an inner join, if it can.
@@ -72,14 +75,16 @@ void sink(NodePtr& node, const Expr& partner) {
 
 }  // namespace
 
-void sink_subqueries_that_are_keys(Query& query) {
-  visit_bottom_up(query.root, [](NodePtr& node) {
+void sink_subqueries_that_are_keys(Query& query, const Settings& settings) {
+  const Failures failures(query, settings);
+  visit_bottom_up(query.root, [&](NodePtr& node) {
     const auto* filter = node->as<Filter>();
     const auto* join = filter != nullptr ? node->inputs[0]->as<Join>() : nullptr;
     if (join == nullptr || !join->dependent) return;
     NodePtr& dependent = node->inputs[0];
     const ColumnSet outer = output_set(*dependent->inputs[0]);
-    if (!is_harmless(*dependent) || !needs_outer_rows(*dependent->inputs[1], outer)) return;
+    if (!is_harmless(*dependent, failures) || !needs_outer_rows(*dependent->inputs[1], outer))
+      return;
     for (const ExprPtr& conjunct : filter->conjuncts) {
       if (const std::optional<Equality> key = split_equality(*conjunct, outer))
         return sink(dependent, *key->left);

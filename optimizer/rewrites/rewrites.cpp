@@ -31,7 +31,7 @@ bool simplify_outer_joins(logical::Query& query);
 void simplify_single_joins(logical::Query& query);
 
 // Joins a subquery whose result is a join key with the one input that it reads.
-void sink_subqueries_that_are_keys(logical::Query& query);
+void sink_subqueries_that_are_keys(logical::Query& query, const Settings& settings);
 // Removes every dependent join.
 void decorrelate(logical::Query& query, const Settings& settings);
 
@@ -106,7 +106,8 @@ void rewrite(Query& query, const Settings& settings) {
     // A subquery's domain should come from the outer rows after their joins and filters.
     if (fold) fold_expressions(query, /*inline_renames=*/false);
     place_conditions(query, settings);
-    if (settings.allows(Optimization::kDomainSubstitution)) sink_subqueries_that_are_keys(query);
+    if (settings.allows(Optimization::kDomainSubstitution))
+      sink_subqueries_that_are_keys(query, settings);
     decorrelate(query, settings);
     simplify_single_joins(query);
     if (prune) prune_columns(query);

@@ -1,9 +1,11 @@
 // Whether an outer row has a match. The least or the greatest inner value of its key decides one
-// comparison, and a sweep keeps those values for a second.
+// comparison: `EXISTS (... i.k = o.k AND i.t > o.t)` asks whether `max(i.t) > o.t` in the group of
+// `o.k`. With a second comparison, a sweep along that one keeps the extremes.
 
 #include <utility>
 
 #include "optimizer/rewrites/failures.h"
+#include "optimizer/summaries/calls.h"
 #include "optimizer/summaries/kinds.h"
 #include "optimizer/summaries/sides.h"
 #include "optimizer/summaries/sweep.h"
@@ -11,7 +13,7 @@
 namespace sqlc::summaries {
 namespace {
 
-// That of `x < ANY (...)` and the like.
+// The comparison of `x < ANY (...)` and the like. That of IN is a key already.
 std::optional<Comparison> quantified_test(const Expr& mark_test, const Sides& sides) {
   const std::optional<Comparison> test = Comparison::of(mark_test, sides.outer_columns);
   const bool is_equality =
@@ -25,13 +27,17 @@ void join_with_extremes(Node& node, const Sides& sides, const Comparison& test,
   Aggregate groups;
   std::vector<Assignment> computed;
   const ExprPtr passes = test_extremes(test, groups.calls, columns);
-  // A NULL makes the mark unknown, so those are a group of their own.
+  // An extreme skips NULLs, which make the mark unknown, so those rows are a group of their own.
   if (join.mark_test) {
     groups.keys.push_back(
         as_column(make_condition(ExprKind::kIsNull, {test.inner}), computed, columns));
   }
-  group_by_keys(node, sides, std::move(groups), std::move(computed), columns);
-  (join.mark_test ? join.mark_test : join.conjuncts.emplace_back()) = passes;
+  group_inner_by_keys(node, sides, std::move(groups), std::move(computed), columns);
+  if (join.mark_test) {
+    join.mark_test = passes;
+  } else {
+    join.conjuncts.push_back(passes);
+  }
   join.estimated_pairs = sides.outer->estimated_rows;
   if (!returns_left(join.type)) swap_inputs(node);
 }
@@ -54,7 +60,7 @@ void summarize_existence(NodePtr& node, Query& query) {
 
   const std::optional<Sweep> sweep = Sweep::of(std::move(rest));
   if (!sweep) return;
-  std::vector<AggregateCall> calls;
+  Calls calls;
   const ExprPtr found =
       test ? make_condition(ExprKind::kCoalesce,
                             {test_extremes(*test, calls, query.columns), make_boolean(false)})

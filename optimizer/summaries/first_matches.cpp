@@ -6,6 +6,7 @@
 
 #include "optimizer/rewrites/ranks.h"
 #include "optimizer/rewrites/sharing.h"
+#include "optimizer/summaries/calls.h"
 #include "optimizer/summaries/kinds.h"
 #include "optimizer/summaries/sides.h"
 #include "optimizer/summaries/sweep.h"
@@ -14,8 +15,8 @@ namespace sqlc::summaries {
 namespace {
 
 // Whether each row's matches have consecutive numbers in the window's order.
-bool has_runs(const Sweep& sweep, const Window& ranking) {
-  const Inequality& steps = sweep.terms().inequalities.front();
+bool matches_are_consecutive(const Sweep& sweep, const Window& ranking) {
+  const Inequality& steps = sweep.end();
   return steps.size() == 1 && !ranking.order.empty() && steps[0].inner->is_column() &&
          steps[0].inner->column() == ranking.order[0].column;
 }
@@ -34,40 +35,44 @@ ExprPtr number_rows(NodePtr& inner, const JoinTerms& terms, std::vector<SortKey>
   return query.columns.reference(number);
 }
 
-// A row that is not among the first of its own outer row is not among those of its partition.
+// Keeps the join from returning more than the first matches of each outer row. The window above
+// still ranks those: a partition may have several outer rows, but no later match of one is among
+// its first.
 bool join_first_matches(NodePtr& node, size_t outer_input, const Window& ranking, TopRanks top,
                         Query& query) {
   Join& join = *node->as<Join>();
   if (!can_be_outer(join.type, outer_input)) return false;
   const Sides sides(*node, outer_input);
-  const ColumnSet inner_columns = output_set(*sides.inner);
-  const auto is_inner = [&](const SortKey& key) { return inner_columns.contains(key.column); };
+  const auto is_inner = [&](const SortKey& key) {
+    return sides.inner_columns.contains(key.column);
+  };
+  const auto is_outer = [&](ColumnId column) { return sides.outer_columns.contains(column); };
   if (!sides.terms || !std::ranges::all_of(ranking.order, is_inner) ||
-      !std::ranges::all_of(ranking.partition, [&](ColumnId id) { return sides.is_outer(id); })) {
+      !std::ranges::all_of(ranking.partition, is_outer)) {
     return false;
   }
   const JoinTerms& terms = *sides.terms;
   const std::optional<Sweep> sweep = Sweep::of(terms);
-  if (!terms.has_only_keys() && !(sweep && (top.count == 1 || has_runs(*sweep, ranking))))
-    return false;
+  const bool can_sweep = sweep && (top.count == 1 || matches_are_consecutive(*sweep, ranking));
+  if (!terms.has_only_keys() && !can_sweep) return false;
 
   const ExprPtr number = number_rows(sides.inner, terms, ranking.order, top.kind, query);
-  const auto count = [&](uint64_t rows) { return make_integer(number->type, rows); };
+  const ExprPtr count = make_integer(number->type, top.count);
   const double rows = sides.outer->estimated_rows * static_cast<double>(top.count);
   node->estimated_rows = join.estimated_pairs = rows;
-  if (!sweep) {
-    add_filter(sides.inner, {make_condition(ExprKind::kLessEqual, {number, count(top.count)})});
+  if (!sweep) {  // All rows of the key match.
+    add_filter(sides.inner, {make_condition(ExprKind::kLessEqual, {number, count})});
     return true;
   }
 
   NodePtr with = share_rows(sides.inner, "numbered", query);
-  std::vector<AggregateCall> calls;
+  Calls calls;
   const ExprPtr first = add_call(calls, AggregateKind::kMin, {number}, query.columns);
   sides.outer = sweep->plan_on_copy(std::move(sides.outer), *sides.inner, calls, query);
 
   std::vector<ExprPtr> is_early = {make_condition(ExprKind::kEqual, {number, first})};
   if (top.count > 1) {
-    const ExprPtr end = make_expr(ExprKind::kAdd, number->type, {first, count(top.count)});
+    const ExprPtr end = make_expr(ExprKind::kAdd, number->type, {first, count});
     is_early = {make_condition(ExprKind::kGreaterEqual, {number, first}),
                 make_condition(ExprKind::kLess, {number, end})};
   }
@@ -78,7 +83,7 @@ bool join_first_matches(NodePtr& node, size_t outer_input, const Window& ranking
 
 }  // namespace
 
-void join_only_first_matches(NodePtr& node, Query& query) {
+void summarize_first_matches(NodePtr& node, Query& query) {
   const std::optional<TopRanks> top = top_ranks(*node);
   if (!top) return;
   const Window& ranking = *node->inputs[0]->as<Window>();

@@ -1,11 +1,12 @@
 #include "optimizer/summaries/intervals.h"
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 #include <utility>
 
 #include "optimizer/analysis/scanned_column.h"
 #include "optimizer/rewrites/failures.h"
-
 #include "optimizer/rewrites/sharing.h"
 #include "optimizer/summaries/sweep.h"
 #include "runtime/expression/evaluator.h"
@@ -13,6 +14,7 @@
 namespace sqlc::summaries {
 namespace {
 
+// The part is NULL if it is a sum of no values.
 ExprPtr difference(const ExprPtr& whole, const ExprPtr& part) {
   const Type type = whole->type;
   const ExprPtr zero = make_integer(type, 0);
@@ -20,12 +22,29 @@ ExprPtr difference(const ExprPtr& whole, const ExprPtr& part) {
                    {whole, make_expr(ExprKind::kCoalesce, type, {part, zero})});
 }
 
+// How many of the other intervals' starts an interval holds, as a share of all.
+double share_held(std::span<const Scalar> starts, std::span<const Scalar> ends, Storage storage) {
+  const auto precedes = [storage](const Scalar& a, const Scalar& b) {
+    return compare(storage, a, b) < 0;
+  };
+  std::vector<Scalar> points(std::from_range, starts);
+  std::erase_if(points, std::mem_fn(&Scalar::null));
+  std::ranges::sort(points, precedes);
+  ptrdiff_t held = 0;
+  for (const auto& [start, end] : std::views::zip(starts, ends)) {
+    if (start.null || end.null || precedes(end, start)) continue;
+    held += std::ranges::upper_bound(points, end, precedes) -
+            std::ranges::lower_bound(points, start, precedes) - 1;
+  }
+  return static_cast<double>(held) / static_cast<double>(starts.size() * (starts.size() - 1));
+}
+
 }  // namespace
 
-Intervals::Intervals(JoinTerms terms, Comparison low_enough, Comparison high_enough)
+Intervals::Intervals(JoinTerms terms, JoinTerms::Bounds bounds)
     : terms_(std::move(terms)),
-      low_enough_(std::move(low_enough)),
-      high_enough_(std::move(high_enough)),
+      low_enough_(std::move(bounds.upper)),
+      high_enough_(std::move(bounds.lower)),
       are_inner_(same_expr(*low_enough_.outer, *high_enough_.outer)),
       start_(are_inner_ ? low_enough_.inner : high_enough_.outer),
       end_(are_inner_ ? high_enough_.inner : low_enough_.outer) {}
@@ -33,10 +52,10 @@ Intervals::Intervals(JoinTerms terms, Comparison low_enough, Comparison high_eno
 std::optional<Intervals> Intervals::of(const JoinTerms& terms) {
   const auto bounds = terms.two_bounds();
   if (!bounds) return std::nullopt;
-  const auto& [low, high] = *bounds;
-  if (!same_expr(*low.outer, *high.outer) && !same_expr(*low.inner, *high.inner))
+  const auto& [upper, lower] = *bounds;
+  if (!same_expr(*upper.outer, *lower.outer) && !same_expr(*upper.inner, *lower.inner))
     return std::nullopt;
-  return Intervals(terms, low, high);
+  return Intervals(terms, *bounds);
 }
 
 // The points are taken to lie as the starts of the intervals do.
@@ -57,21 +76,7 @@ std::optional<double> Intervals::estimated_share(const Sides& sides) const {
     return evaluate(
         *without_failures(value), rows, [&](ColumnId id) { return samples.at(id); }, arena);
   };
-  const std::vector<Scalar> starts = values_of(start_);
-  const std::vector<Scalar> ends = values_of(end_);
-  const auto precedes = [storage = start_->type.storage()](const Scalar& a, const Scalar& b) {
-    return compare(storage, a, b) < 0;
-  };
-  std::vector<Scalar> points = starts;
-  std::erase_if(points, std::mem_fn(&Scalar::null));
-  std::ranges::sort(points, precedes);
-  ptrdiff_t held = 0;
-  for (const auto& [start, end] : std::views::zip(starts, ends)) {
-    if (start.null || end.null || precedes(end, start)) continue;
-    held += std::ranges::upper_bound(points, end, precedes) -
-            std::ranges::lower_bound(points, start, precedes) - 1;
-  }
-  return static_cast<double>(held) / static_cast<double>(rows * (rows - 1));
+  return share_held(values_of(start_), values_of(end_), start_->type.storage());
 }
 
 bool Intervals::can_subtract(const AggregateCall& call) {
@@ -80,8 +85,7 @@ bool Intervals::can_subtract(const AggregateCall& call) {
          (kind == AggregateKind::kSum && call.args[0]->type.is_exact_number());
 }
 
-NodePtr Intervals::plan(const Sides& sides, std::span<const AggregateCall> calls,
-                        Query& query) const {
+NodePtr Intervals::plan(const Sides& sides, const Calls& calls, Query& query) const {
   // Without the empty intervals, a row that is too low is also low enough.
   JoinTerms terms = terms_;
   const bool is_closed = !low_enough_.is_strict() && !high_enough_.is_strict();
@@ -92,7 +96,7 @@ NodePtr Intervals::plan(const Sides& sides, std::span<const AggregateCall> calls
   too_low.kind = high_enough_.is_strict() ? ExprKind::kLessEqual : ExprKind::kLess;
 
   // A sum is NULL unless it has values, so each call is followed by its count.
-  std::vector<AggregateCall> totals;
+  Calls totals;
   for (const AggregateCall& call : calls) {
     totals.push_back(call);
     add_call(totals, AggregateKind::kCount, call.args, query.columns);

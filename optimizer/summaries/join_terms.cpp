@@ -9,7 +9,8 @@ namespace {
 
 constexpr size_t kMostTieBreakers = 8;
 
-// Empty if the condition is none.
+// Empty if the condition is no inequality. An OR must have one strict comparison, whose operands
+// all its other branches equate. What is left of those must be an inequality again.
 Inequality as_inequality(const ExprPtr& condition, const ColumnSet& outer) {
   if (condition->kind != ExprKind::kOr) {
     const auto only = Comparison::of(*condition, outer);
@@ -43,6 +44,7 @@ Inequality as_inequality(const ExprPtr& condition, const ColumnSet& outer) {
 
 std::optional<Comparison> Comparison::of(const Expr& condition, const ColumnSet& outer_columns) {
   if (!condition.is_comparison()) return std::nullopt;
+  // Its operands are told apart as those of an equality are.
   const auto sides =
       split_equality(*make_condition(ExprKind::kEqual, condition.args), outer_columns);
   if (!sides) return std::nullopt;
@@ -84,7 +86,7 @@ std::optional<Comparison> JoinTerms::take_simple_test() {
   return test;
 }
 
-std::optional<std::pair<Comparison, Comparison>> JoinTerms::two_bounds() const {
+std::optional<JoinTerms::Bounds> JoinTerms::two_bounds() const {
   if (!differences.empty() || inequalities.size() != 2 || inequalities[0].size() > 1 ||
       inequalities[1].size() > 1) {
     return std::nullopt;
@@ -92,7 +94,7 @@ std::optional<std::pair<Comparison, Comparison>> JoinTerms::two_bounds() const {
   const Comparison& one = inequalities[0][0];
   const Comparison& other = inequalities[1][0];
   if (one.wants_small() == other.wants_small()) return std::nullopt;
-  return one.wants_small() ? std::pair(one, other) : std::pair(other, one);
+  return one.wants_small() ? Bounds{one, other} : Bounds{other, one};
 }
 
 }  // namespace sqlc::summaries

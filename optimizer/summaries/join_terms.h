@@ -23,16 +23,23 @@ struct Comparison {
   bool is_strict() const { return kind == ExprKind::kLess || kind == ExprKind::kGreater; }
   bool wants_small() const { return kind == ExprKind::kLess || kind == ExprKind::kLessEqual; }
   bool wants_large() const { return kind == ExprKind::kGreater || kind == ExprKind::kGreaterEqual; }
+  // The same test of another inner value.
   ExprPtr applied_to(ExprPtr value) const {
     return make_condition(kind, {std::move(value), outer});
   }
 };
 
-// One comparison, and those that break its ties: `i.a < o.a OR (i.a = o.a AND i.b <= o.b)`.
+// One comparison, and those that break its ties: `i.a < o.a OR (i.a = o.a AND i.b <= o.b)` is
+// `i.a < o.a` and then `i.b <= o.b`.
 using Inequality = std::vector<Comparison>;
 
 struct JoinTerms {
-  std::vector<Comparison> keys;
+  struct Bounds {
+    Comparison upper;  // It wants small inner values.
+    Comparison lower;
+  };
+
+  std::vector<Comparison> keys;  // `=` and `<=>`.
   std::vector<Inequality> inequalities;
   std::vector<Comparison> differences;  // `<>`.
   std::vector<ExprPtr> on_outer;
@@ -42,12 +49,12 @@ struct JoinTerms {
   static std::optional<JoinTerms> of(std::span<const ExprPtr> conjuncts,
                                      const ColumnSet& outer_columns);
 
+  // Between the inputs, that is.
   bool has_only_keys() const { return inequalities.empty() && differences.empty(); }
   // Removes a comparison that the extremes of the inner values decide, if there is one.
   std::optional<Comparison> take_simple_test();
-  // If the other terms are two plain inequalities in opposite directions: that which wants small
-  // inner values, and that which wants large ones.
-  std::optional<std::pair<Comparison, Comparison>> two_bounds() const;
+  // Nothing unless the inequalities are two plain ones in opposite directions, with no difference.
+  std::optional<Bounds> two_bounds() const;
 };
 
 }  // namespace sqlc::summaries

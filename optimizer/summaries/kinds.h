@@ -1,15 +1,18 @@
 #pragma once
 
 #include "frontend/logical/query.h"
+#include "optimizer/rewrites/failures.h"
 
-// Each leaves a node alone that is not of its form, or whose join has few pairs.
+// The kinds of summary, each in the file of its name. They leave a node alone that is not of their
+// form, or whose join has few pairs.
 namespace sqlc::summaries {
 
 // For a semi, anti or mark join.
 void summarize_existence(logical::NodePtr& node, logical::Query& query);
 // For an aggregation of a join.
-void summarize_groups(logical::NodePtr& node, logical::Query& query, bool uses_facts);
+void summarize_aggregates(logical::NodePtr& node, logical::Query& query,
+                          const rewrites::Failures& failures, bool uses_facts);
 // For a filter on the ranks of a join's rows.
-void join_only_first_matches(logical::NodePtr& node, logical::Query& query);
+void summarize_first_matches(logical::NodePtr& node, logical::Query& query);
 
 }  // namespace sqlc::summaries

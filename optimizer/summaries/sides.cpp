@@ -13,6 +13,13 @@ constexpr double kPairsPerRow = 32;
 
 }  // namespace
 
+Sides::Sides(Node& join, size_t outer_input)
+    : outer(join.inputs[outer_input]),
+      inner(join.inputs[1 - outer_input]),
+      outer_columns(output_set(*outer)),
+      inner_columns(output_set(*inner)),
+      terms(JoinTerms::of(join.as<Join>()->conjuncts, outer_columns)) {}
+
 bool has_many_pairs(const Node& node, double share) {
   const auto* join = node.as<Join>();
   if (join == nullptr) return false;
@@ -28,43 +35,13 @@ bool can_be_outer(JoinType type, size_t input) {
 
 NodePtr& below_maps(NodePtr& node) { return node->as<Map>() ? below_maps(node->inputs[0]) : node; }
 
-ExprPtr add_call(std::vector<AggregateCall>& calls, AggregateKind kind, std::vector<ExprPtr> args,
-                 ColumnTable& columns) {
-  const Type type = kind == AggregateKind::kCount ? Type(TypeId::kBigInt) : args.front()->type;
-  calls.push_back({columns.add({.type = type}), &builtin_aggregate(kind), std::move(args)});
-  return columns.reference(calls.back().result);
-}
-
-ExprPtr test_extremes(const Comparison& test, std::vector<AggregateCall>& calls,
-                      ColumnTable& columns) {
-  std::vector<ExprPtr> tests;
-  if (!test.wants_large())
-    tests.push_back(test.applied_to(add_call(calls, AggregateKind::kMin, {test.inner}, columns)));
-  if (!test.wants_small())
-    tests.push_back(test.applied_to(add_call(calls, AggregateKind::kMax, {test.inner}, columns)));
-  return make_or(std::move(tests));
-}
-
 void limit_estimates(Node& top, const Node& bottom) {
   for (Node* node = &top; node != &bottom; node = node->inputs[0].get())
     node->estimated_rows = std::min(node->estimated_rows, bottom.estimated_rows);
 }
 
-std::vector<ExprPtr> renew_results(std::vector<AggregateCall>& calls, ColumnTable& columns) {
-  std::vector<ExprPtr> results;
-  for (AggregateCall& call : calls) {
-    call.result = columns.add(columns[call.result]);
-    results.push_back(columns.reference(call.result));
-  }
-  return results;
-}
-
-ExprPtr is_positive(const ExprPtr& count) {
-  return make_condition(ExprKind::kGreater, {count, make_integer(count->type, 0)});
-}
-
-void group_by_keys(Node& join, const Sides& sides, Aggregate groups,
-                   std::vector<Assignment> computed, ColumnTable& columns) {
+void group_inner_by_keys(Node& join, const Sides& sides, Aggregate groups,
+                         std::vector<Assignment> computed, ColumnTable& columns) {
   const JoinTerms& terms = sides.terms.value();
   Join& op = *join.as<Join>();
   const double inner_rows = sides.inner->estimated_rows;
