@@ -11,16 +11,6 @@
 // The options that the API takes by name.
 namespace sqlc::api {
 
-inline constexpr auto kFormats = std::to_array<Choice<OutputFormat>>({
-    {"table", OutputFormat::kTable},
-    {"csv", OutputFormat::kCsv},
-    {"tsv", OutputFormat::kTsv},
-    {"json", OutputFormat::kJson},
-    {"jsonl", OutputFormat::kJsonLines},
-    {"markdown", OutputFormat::kMarkdown},
-    {"line", OutputFormat::kLine},
-});
-
 inline constexpr auto kStyles = std::to_array<Choice<ExplainStyle>>({
     {"tree", ExplainStyle::kTree},
     {"shape", ExplainStyle::kShape},

@@ -77,7 +77,7 @@ Statement Connection::prepare(const Sql& sql) {
 void Connection::print(const Sql& sql, const PrintOptions& options, const TextSink& sink,
                        const Parameters& parameters) {
   state_->run([&] {
-    api::choose(api::kFormats, options.format);  // Before any statement runs.
+    api::choose(kPrintFormats, options.format);  // Before any statement runs.
     const api::Statements statements = api::split(sql);
     state_->session.set_parameters(given_for(statements, parameters));
     for (const auto& statement : statements) {

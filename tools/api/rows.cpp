@@ -39,7 +39,7 @@ Rows api::rows_of(std::optional<ArrowResult> result, std::optional<uint64_t> cha
 
 std::unique_ptr<BlockWriter> api::open_printer(const Schema& schema, const PrintOptions& options,
                                                ByteSink sink, uint64_t withheld) {
-  const OutputFormat format = choose(kFormats, options.format);
+  const OutputFormat format = choose(kPrintFormats, options.format);
   if (format != OutputFormat::kTable ||
       (options.width == 0 && options.rows == 0 && !options.colour)) {
     return make_printer(schema, format, std::move(sink));

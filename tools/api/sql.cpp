@@ -75,7 +75,7 @@ std::vector<std::string> words_of(Vocabulary vocabulary) {
       for (Settings::Listed& setting : Settings().list()) words.push_back(std::move(setting.name));
       break;
     case Vocabulary::kPrintFormats:
-      return api::names_of(api::kFormats);
+      return api::names_of(kPrintFormats);
     case Vocabulary::kPlanStyles:
       return api::names_of(api::kStyles);
     case Vocabulary::kStages:

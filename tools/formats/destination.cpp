@@ -1,9 +1,11 @@
 #include "tools/formats/destination.h"
 
 #include <absl/strings/ascii.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cstdlib>
+#include <ranges>
 #include <utility>
 
 #include "runtime/io/file_list.h"
@@ -13,40 +15,41 @@ namespace {
 
 using Options = std::vector<KnownOption<Destination>>;
 
-struct FormatNames {
+struct Extension {
   OutputFormat format;
-  std::string_view name;
-  std::string_view extension;
+  std::string_view text;
 };
 
-// The first entry of a format is how sqlc spells it.
-constexpr auto kFormats = std::to_array<FormatNames>({
-    {OutputFormat::kParquet, "parquet", ".parquet"},
-    {OutputFormat::kCsv, "csv", ".csv"},
-    {OutputFormat::kTsv, "tsv", ".tsv"},
-    {OutputFormat::kJsonLines, "jsonl", ".jsonl"},
-    {OutputFormat::kJsonLines, "ndjson", ".ndjson"},
-    {OutputFormat::kJson, "json", ".json"},
-    {OutputFormat::kMarkdown, "markdown", ".md"},
-    {OutputFormat::kTable, "table", ".txt"},
-    {OutputFormat::kLine, "line", ".txt"},
+// sqlc writes the first extension of a format, and takes an extension for its first format.
+constexpr auto kExtensions = std::to_array<Extension>({
+    {OutputFormat::kParquet, ".parquet"},
+    {OutputFormat::kCsv, ".csv"},
+    {OutputFormat::kTsv, ".tsv"},
+    {OutputFormat::kJsonLines, ".jsonl"},
+    {OutputFormat::kJsonLines, ".ndjson"},
+    {OutputFormat::kJson, ".json"},
+    {OutputFormat::kMarkdown, ".md"},
+    {OutputFormat::kTable, ".txt"},
+    {OutputFormat::kLine, ".txt"},
 });
 
-const FormatNames& names_of(OutputFormat format) {
-  return *std::ranges::find(kFormats, format, &FormatNames::format);
+OutputFormat format_of_option(GivenOption given) {
+  const std::string name = absl::AsciiStrToLower(given.value);
+  if (name == "parquet") return OutputFormat::kParquet;
+  if (name == "ndjson") return OutputFormat::kJsonLines;
+  const std::optional<OutputFormat> format = print_format_named(name);
+  given.require(format.has_value(),
+                fmt::format("{} or parquet", fmt::join(std::views::keys(kPrintFormats), ", ")));
+  return *format;
 }
 
 OutputFormat choose_format(const Destination& to, const FileOptions& options) {
   const std::optional<OutputFormat> implied = format_of_file(to.path);
   if (const auto given = options.find("format"); given != options.end()) {
-    const auto* found =
-        std::ranges::find(kFormats, absl::AsciiStrToLower(given->second), &FormatNames::name);
-    GivenOption{given->first, given->second}.require(
-        found != kFormats.end(), "parquet, csv, tsv, jsonl, json, markdown, line or table");
+    const OutputFormat format = format_of_option({given->first, given->second});
     // DuckDB calls JSON Lines json.
-    const bool means_lines =
-        found->format == OutputFormat::kJson && implied == OutputFormat::kJsonLines;
-    return means_lines ? *implied : found->format;
+    const bool means_lines = format == OutputFormat::kJson && implied == OutputFormat::kJsonLines;
+    return means_lines ? *implied : format;
   }
   if (implied) return *implied;
   if (!to.partition_columns.empty()) return OutputFormat::kParquet;
@@ -131,16 +134,14 @@ Destination Destination::of(std::string path, const FileOptions& options,
 }
 
 std::string Destination::extension() const {
-  std::string plain(names_of(format).extension);
+  std::string plain(std::ranges::find(kExtensions, format, &Extension::format)->text);
   if (format == OutputFormat::kParquet || codec.empty()) return plain;
   return plain + (codec == "gzip" ? ".gz" : codec == "zstd" ? ".zst" : ".bz2");
 }
 
 std::optional<OutputFormat> format_of_file(const std::string& path) {
-  const auto* found = std::ranges::find(kFormats, data_extension(path), &FormatNames::extension);
-  return found != kFormats.end() ? std::optional(found->format) : std::nullopt;
+  const auto* found = std::ranges::find(kExtensions, data_extension(path), &Extension::text);
+  return found != kExtensions.end() ? std::optional(found->format) : std::nullopt;
 }
-
-std::string_view name_of(OutputFormat format) { return names_of(format).name; }
 
 }  // namespace sqlc

@@ -30,7 +30,5 @@ struct Destination {
 
 // The format that a file's name implies.
 std::optional<OutputFormat> format_of_file(const std::string& path);
-// As the option FORMAT spells it.
-std::string_view name_of(OutputFormat format);
 
 }  // namespace sqlc

@@ -6,6 +6,20 @@
 
 namespace sqlc {
 
+std::optional<OutputFormat> print_format_named(std::string_view name) {
+  for (const auto& [known, format] : kPrintFormats) {
+    if (known == name) return format;
+  }
+  return std::nullopt;
+}
+
+std::string_view name_of(OutputFormat format) {
+  for (const auto& [name, known] : kPrintFormats) {
+    if (known == format) return name;
+  }
+  return "parquet";
+}
+
 std::unique_ptr<BlockWriter> make_printer(const Schema& schema, OutputFormat format,
                                           ByteSink sink) {
   switch (format) {

@@ -44,9 +44,11 @@ void Spelling::spell(const OwnedColumn& column, size_t begin, size_t end, Cells&
 void Spelling::append(Cells& cells, Type type, const Scalar& value) const {
   std::string& out = cells.text_;
   if (type == TypeId::kBinary) {
+    // In CSV, quotes would make them text.
+    if (shows_bytes && !quotes_words) return append_spelled_bytes(out, value.text.view());
     std::string text;
     (shows_bytes ? append_spelled_bytes : append_bytes)(text, value.text.view());
-    shows_bytes && !quotes_words ? void(out += text) : escape(out, text);
+    escape(out, text);
   } else if (type.is_text()) {
     const bool is_first = escape_first != nullptr && !std::exchange(cells.has_had_string_, true);
     (is_first ? escape_first : escape)(out, value.text.view());

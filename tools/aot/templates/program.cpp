@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 #include <functional>
+#include <ranges>
 #include <utility>
 
 #include "runtime/base/diagnostic.h"
@@ -33,7 +34,7 @@ Usage: {0} [OPTIONS]
 
   --data [NAME=]PATH     A file as a table, or a folder of tables
   --param NAME=VALUE     The value of the parameter :NAME
-  --format FORMAT        How the result prints: table, csv, tsv, json, jsonl, markdown or line
+  --format FORMAT        How the result prints: {3}
   -o FILE                Write the result to a file, in the format of its extension
   --threads N            Threads; the default is one for each core
   --memory-limit SIZE    Such as 4GB; the default is 80% of the memory
@@ -75,13 +76,13 @@ std::pair<std::string_view, std::string_view> split_assignment(std::string_view 
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
+std::string format_names() {
+  return fmt::to_string(fmt::join(std::views::keys(kPrintFormats), "|"));
+}
+
 OutputFormat format_named(std::string_view name) {
-  using enum OutputFormat;
-  for (const OutputFormat format : {kTable, kCsv, kTsv, kJson, kJsonLines, kMarkdown, kLine}) {
-    if (name_of(format) == name) return format;
-  }
-  throw Diagnostic(ErrorKind::kSyntax, {}, "'{}' is not table|csv|tsv|json|jsonl|markdown|line",
-                   name);
+  if (const std::optional<OutputFormat> format = print_format_named(name)) return *format;
+  throw Diagnostic(ErrorKind::kSyntax, {}, "'{}' is not {}", name, format_names());
 }
 
 class QueryProgram {
@@ -129,7 +130,7 @@ class QueryProgram {
 
   int print_help() const {
     print(fmt::format(kUsage, program_invocation_name, version(),
-                      fmt::join(describe_interface(query_.compiled), "\n")));
+                      fmt::join(describe_interface(query_.compiled), "\n"), format_names()));
     return 0;
   }
 
