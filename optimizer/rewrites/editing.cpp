@@ -122,6 +122,8 @@ ExprPtr make_boolean(bool value) { return make_literal(Value::boolean(value)); }
 
 ExprPtr make_integer(Type type, Int128 value) { return make_literal(Value::integer(type, value)); }
 
+ExprPtr make_filler(Type type) { return make_literal({type, Scalar::of_integer(0)}); }
+
 ExprPtr make_condition(ExprKind kind, std::vector<ExprPtr> args) {
   return make_expr(kind, TypeId::kBoolean, std::move(args));
 }

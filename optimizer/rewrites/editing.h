@@ -59,6 +59,8 @@ void apply_match_test(NodePtr& node, const Join& join, const ExprPtr& has_match)
 ExprPtr make_null(Type type);
 ExprPtr make_boolean(bool value);
 ExprPtr make_integer(Type type, Int128 value);
+// Some value of the type other than NULL.
+ExprPtr make_filler(Type type);
 ExprPtr make_condition(ExprKind kind, std::vector<ExprPtr> args);
 // FALSE for no operands, and the operand itself for one.
 ExprPtr make_or(std::vector<ExprPtr> operands);

@@ -6,6 +6,7 @@
 
 #include "optimizer/facts/facts.h"
 #include "optimizer/rewrites/editing.h"
+#include "runtime/expression/call.h"
 #include "runtime/expression/evaluator.h"
 #include "runtime/functions/coercion.h"
 
@@ -155,6 +156,22 @@ ExprPtr without_failures(const ExprPtr& expr) {
     lenient->null_on_error = true;
     return lenient;
   });
+}
+
+// An operation has failed if its lenient form makes a NULL of values.
+ExprPtr may_fail_here(const ExprPtr& expr) {
+  std::vector<ExprPtr> failures;
+  any_node(*without_failures(expr), [&](const Expr& part) {
+    if (!part.null_on_error) return false;
+    std::vector<ExprPtr> signs = {
+        make_condition(ExprKind::kIsNull, {std::make_shared<Expr>(part)})};
+    for (const ExprPtr& arg : part.args) {
+      if (!takes_nulls(part)) signs.push_back(make_condition(ExprKind::kIsNotNull, {arg}));
+    }
+    failures.push_back(make_and(std::move(signs)));
+    return false;
+  });
+  return make_or(std::move(failures));
 }
 
 }  // namespace sqlc::rewrites

@@ -47,5 +47,7 @@ bool is_harmless_but_for_overflow(const Expr& expr);
 
 // The expression with NULL in place of each failure.
 ExprPtr without_failures(const ExprPtr& expr);
+// A condition that cannot fail, and that holds at least wherever the expression does fail.
+ExprPtr may_fail_here(const ExprPtr& expr);
 
 }  // namespace sqlc::rewrites

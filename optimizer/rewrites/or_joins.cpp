@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "optimizer/rewrites/editing.h"
+#include "optimizer/rewrites/failures.h"
 #include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 
@@ -33,8 +34,31 @@ std::optional<Equality> key_of_one_input(const ExprPtr& branch, const ColumnSet&
   return std::nullopt;
 }
 
-// The equalities of each branch. Empty unless all have one. A key is computed for every row, so one
-// that can fail must follow no condition that may be there to protect it.
+// The equalities of one branch that can be computed for every row. `comes_first` says that no
+// condition precedes the branch, which might be there to keep it from failing.
+std::vector<Equality> safe_keys(const ExprPtr& branch, bool comes_first, const ColumnSet& left) {
+  std::vector<Equality> keys;
+  for (const ExprPtr& conjunct : conjuncts_of(branch)) {
+    const std::optional<Equality> key = split_equality(*conjunct, left);
+    if (key && !key->nulls_equal && (comes_first || !can_fail(*conjunct))) keys.push_back(*key);
+    comes_first = false;
+  }
+  return keys;
+}
+
+std::optional<Equality> first_key(const ExprPtr& branch, const ColumnSet& left) {
+  for (const ExprPtr& conjunct : conjuncts_of(branch)) {
+    std::optional<Equality> key = split_equality(*conjunct, left);
+    if (key && !key->nulls_equal) return key;
+  }
+  return std::nullopt;
+}
+
+// The keys of each branch. Empty unless all have one.
+//
+// A key that may be protected from failing matches nothing where it would fail. Up to two further
+// branches, which the OR does not have, pair such rows with all of the other input, so that the OR
+// itself decides whether the query fails.
 std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, bool comes_first,
                                                   const ColumnSet& left) {
   if (condition.kind != ExprKind::kOr || condition.args.size() > kMostBranches ||
@@ -42,21 +66,29 @@ std::vector<std::vector<Equality>> keys_by_branch(const Expr& condition, bool co
     return {};
   }
   std::vector<std::vector<Equality>> branches;
+  std::vector<ExprPtr> left_fails;
+  std::vector<ExprPtr> right_fails;
   bool links_inputs = false;
   for (const ExprPtr& branch : condition.args) {
-    std::vector<Equality>& keys = branches.emplace_back();
-    for (bool is_unguarded = comes_first; const ExprPtr& conjunct : conjuncts_of(branch)) {
-      const std::optional<Equality> key = split_equality(*conjunct, left);
-      if (key && !key->nulls_equal && (is_unguarded || !can_fail(*conjunct))) keys.push_back(*key);
-      is_unguarded = false;
+    std::vector<Equality> keys = safe_keys(branch, comes_first && branches.empty(), left);
+    if (const auto risky = keys.empty() ? first_key(branch, left) : std::nullopt) {
+      keys.push_back({without_failures(risky->left), without_failures(risky->right)});
+      if (can_fail(*risky->left)) left_fails.push_back(may_fail_here(risky->left));
+      if (can_fail(*risky->right)) right_fails.push_back(may_fail_here(risky->right));
     }
     links_inputs |= !keys.empty();
-    if (!keys.empty()) continue;
-    const std::optional<Equality> key = key_of_one_input(branch, left);
-    if (!key) return {};
-    keys.push_back(*key);
+    if (keys.empty()) {
+      const std::optional<Equality> key = key_of_one_input(branch, left);
+      if (!key) return {};
+      keys.push_back(*key);
+    }
+    branches.push_back(std::move(keys));
   }
   if (!links_inputs) return {};
+  if (!left_fails.empty())
+    branches.push_back({{make_or(std::move(left_fails)), make_boolean(true)}});
+  if (!right_fails.empty())
+    branches.push_back({{make_boolean(true), make_or(std::move(right_fails))}});
   return branches;
 }
 
@@ -74,7 +106,7 @@ std::vector<ColumnId> repeat_with_keys(NodePtr& input,
     for (const Equality& equality : branches[branch]) {
       const ExprPtr& key = equality.*side;
       expand.columns.push_back(columns.add({.type = key->type}));
-      const ExprPtr filler = make_literal({key->type, Scalar::of_integer(0)});
+      const ExprPtr filler = make_filler(key->type);
       for (size_t variant = 0; variant < branches.size(); ++variant) {
         expand.variants[variant].push_back(variant == branch ? key : filler);
       }
