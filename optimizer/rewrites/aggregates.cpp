@@ -258,6 +258,17 @@ void aggregate_before_expanding(Node& node, ColumnTable& columns) {
   below.inputs[0] = make_node(std::move(finest), std::move(below.inputs[0]));
 }
 
+// Its pairs may never have to be made, if the aggregation stays whole for optimizer/summaries/.
+bool is_inequality_join(const Node& node) {
+  if (node.as<Map>()) return is_inequality_join(*node.inputs[0]);
+  if (!node.as<Join>()) return false;
+  const ColumnSet left = output_set(*node.inputs[0]);
+  return any_expr(node, [&](const ExprPtr& conjunct) {
+    return reads_any(*conjunct, left) && !reads_only(*conjunct, left) &&
+           !split_equality(*conjunct, left);
+  });
+}
+
 // Grouping by the value too counts it faster than a table within each group can.
 void count_values_first(NodePtr& node, ColumnTable& columns) {
   Aggregate& second = *node->as<Aggregate>();
@@ -267,7 +278,9 @@ void count_values_first(NodePtr& node, ColumnTable& columns) {
   const auto fits_in = [&](const AggregateCall& call) {
     return &call == &*counting || (!call.distinct && can_merge_parts(call));
   };
-  if (counting == second.calls.end() || !std::ranges::all_of(second.calls, fits_in)) return;
+  if (counting == second.calls.end() || !std::ranges::all_of(second.calls, fits_in) ||
+      is_inequality_join(*node->inputs[0]))
+    return;
 
   Aggregate first{.keys = second.keys};
   std::vector<Assignment> computed;

@@ -3,15 +3,59 @@
 #include <algorithm>
 
 #include "optimizer/rewrites/failures.h"
+#include "runtime/expression/evaluator.h"
 
 namespace sqlc::summaries {
 namespace {
 
 constexpr size_t kMostTieBreakers = 8;
 
+// The `x < y` of a field of two rows, which the binder spells as
+// `WHEN NOT x <=> y THEN coalesce(x < y, x IS NULL)`.
+std::optional<Comparison> as_field_test(const Expr& when, const ExprPtr& then,
+                                        const ColumnSet& outer) {
+  if (when.kind != ExprKind::kNot || when.args[0]->kind != ExprKind::kNotDistinct ||
+      then->kind != ExprKind::kCoalesce || then->args.size() != 2 ||
+      then->args[0]->kind != ExprKind::kLess) {
+    return std::nullopt;
+  }
+  const Expr& less = *then->args[0];
+  const std::optional<Comparison> same = Comparison::of(*when.args[0], outer);
+  std::optional<Comparison> test = Comparison::of(less, outer);
+  if (!same || !test || !same_expr(*same->inner, *test->inner) ||
+      !same_expr(*same->outer, *test->outer) ||
+      !same_expr(*then->args[1], *make_condition(ExprKind::kIsNull, {less.args[0]}))) {
+    return std::nullopt;
+  }
+  return test;
+}
+
+// For `(i.a, i.b) < (o.a, o.b)`. In a row NULL is the least value, so each field is two steps that
+// are never NULL: whether it has a value, and that value.
+Inequality as_row_comparison(const Expr& cases, const ColumnSet& outer) {
+  const size_t fields = cases.args.size() / 2;
+  const Expr& if_equal = *cases.args.back();
+  if (fields > kMostTieBreakers || !if_equal.is_literal() || if_equal.value().is_null()) return {};
+  const auto has_value = [](const ExprPtr& x) { return make_condition(ExprKind::kIsNotNull, {x}); };
+  const auto filled = [](const ExprPtr& x) {
+    return make_expr(ExprKind::kCoalesce, x->type, {x, make_filler(x->type)});
+  };
+  Inequality steps;
+  for (size_t field = 0; field < fields; ++field) {
+    const auto test = as_field_test(*cases.args[2 * field], cases.args[2 * field + 1], outer);
+    if (!test) return {};
+    steps.push_back({test->kind, has_value(test->inner), has_value(test->outer)});
+    steps.push_back({test->kind, filled(test->inner), filled(test->outer)});
+  }
+  if (is_true(if_equal))
+    steps.back().kind = steps.back().wants_small() ? ExprKind::kLessEqual : ExprKind::kGreaterEqual;
+  return steps;
+}
+
 // Empty if the condition is no inequality. An OR must have one strict comparison, whose operands
 // all its other branches equate. What is left of those must be an inequality again.
 Inequality as_inequality(const ExprPtr& condition, const ColumnSet& outer) {
+  if (condition->kind == ExprKind::kCase) return as_row_comparison(*condition, outer);
   if (condition->kind != ExprKind::kOr) {
     const auto only = Comparison::of(*condition, outer);
     return only && (only->wants_small() || only->wants_large()) ? Inequality{*only} : Inequality{};
@@ -40,7 +84,35 @@ Inequality as_inequality(const ExprPtr& condition, const ColumnSet& outer) {
   return steps;
 }
 
+// `i.m BETWEEN o.m - 5 AND o.m` compares in a wider DECIMAL at one end than at the other. If `wide`
+// thus casts an operand of `narrow`, this makes `narrow` compare in the same type.
+void widen_like(Comparison& narrow, const Comparison& wide) {
+  const Type from = narrow.inner->type;
+  const Type to = wide.inner->type;
+  if (from == to || !from.is_exact_number() || !to.is_exact_number() || from.scale() > to.scale())
+    return;
+  Comparison widened{narrow.kind, make_expr(ExprKind::kCast, to, {narrow.inner}),
+                     make_expr(ExprKind::kCast, to, {narrow.outer})};
+  if (can_fail(*make_expr(ExprKind::kCast, to, {make_column(ColumnId{}, from)}))) return;
+  for (const auto side : {&Comparison::inner, &Comparison::outer}) {
+    if (same_expr(without_exact_casts(*(narrow.*side)), without_exact_casts(*(wide.*side)))) {
+      widened.*side = wide.*side;
+      narrow = std::move(widened);
+      return;
+    }
+  }
+}
+
 }  // namespace
+
+const Expr& without_exact_casts(const Expr& expr) {
+  if (expr.kind != ExprKind::kCast || expr.null_on_error) return expr;
+  const Type from = expr.args[0]->type;
+  const bool is_exact = (from.is_exact_number() && expr.type.is_exact_number() &&
+                         from.scale() <= expr.type.scale()) ||
+                        (from == TypeId::kDate && expr.type == TypeId::kTimestamp);
+  return is_exact ? without_exact_casts(*expr.args[0]) : expr;
+}
 
 std::optional<Comparison> Comparison::of(const Expr& condition, const ColumnSet& outer_columns) {
   if (!condition.is_comparison()) return std::nullopt;
@@ -91,9 +163,11 @@ std::optional<JoinTerms::Bounds> JoinTerms::two_bounds() const {
       inequalities[1].size() > 1) {
     return std::nullopt;
   }
-  const Comparison& one = inequalities[0][0];
-  const Comparison& other = inequalities[1][0];
+  Comparison one = inequalities[0][0];
+  Comparison other = inequalities[1][0];
   if (one.wants_small() == other.wants_small()) return std::nullopt;
+  widen_like(one, other);
+  widen_like(other, one);
   return one.wants_small() ? Bounds{one, other} : Bounds{other, one};
 }
 

@@ -12,6 +12,9 @@ namespace sqlc::summaries {
 
 using namespace rewrites;
 
+// The operand of casts that keep different values apart, and in their order.
+const Expr& without_exact_casts(const Expr& expr);
+
 // `inner <kind> outer`, each over its own input.
 struct Comparison {
   ExprKind kind;

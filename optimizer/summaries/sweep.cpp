@@ -3,20 +3,14 @@
 #include <array>
 #include <utility>
 
-#include "optimizer/facts/properties.h"
-
 namespace sqlc::summaries {
 namespace {
 
 // The expression without the constants that are added to it: `t` for `t - 7`. The whole rises
 // strictly with that.
 const Expr& unshifted(const Expr& whole) {
-  const Expr& expr = without_digit_preserving_casts(whole);
+  const Expr& expr = without_exact_casts(whole);
   if (expr.null_on_error || expr.type.is_real()) return expr;
-  if (expr.kind == ExprKind::kCast && expr.args[0]->type == TypeId::kDate &&
-      expr.type == TypeId::kTimestamp) {
-    return unshifted(*expr.args[0]);
-  }
   if (expr.args.size() != 2 || !expr.args[1]->is_literal() || expr.args[1]->value().is_null())
     return expr;
   const std::string_view name = expr.kind == ExprKind::kCall ? expr.function().name : "";
