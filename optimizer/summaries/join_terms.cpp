@@ -84,6 +84,14 @@ Inequality as_inequality(const ExprPtr& condition, const ColumnSet& outer) {
   return steps;
 }
 
+bool is_exact_cast(const Expr& expr) {
+  if (expr.kind != ExprKind::kCast || expr.null_on_error) return false;
+  const Type from = expr.args[0]->type;
+  const Type to = expr.type;
+  return (from.is_exact_number() && to.is_exact_number() && from.scale() <= to.scale()) ||
+         (from == TypeId::kDate && to == TypeId::kTimestamp);
+}
+
 // `i.m BETWEEN o.m - 5 AND o.m` compares in a wider DECIMAL at one end than at the other. If `wide`
 // thus casts an operand of `narrow`, this makes `narrow` compare in the same type.
 void widen_like(Comparison& narrow, const Comparison& wide) {
@@ -91,13 +99,12 @@ void widen_like(Comparison& narrow, const Comparison& wide) {
   const Type to = wide.inner->type;
   if (from == to || !from.is_exact_number() || !to.is_exact_number() || from.scale() > to.scale())
     return;
-  Comparison widened{narrow.kind, make_expr(ExprKind::kCast, to, {narrow.inner}),
-                     make_expr(ExprKind::kCast, to, {narrow.outer})};
-  if (can_fail(*make_expr(ExprKind::kCast, to, {make_column(ColumnId{}, from)}))) return;
+  const auto cast = [&](const ExprPtr& value) { return make_expr(ExprKind::kCast, to, {value}); };
+  if (can_fail(*cast(make_column(ColumnId{}, from)))) return;
   for (const auto side : {&Comparison::inner, &Comparison::outer}) {
     if (same_expr(without_exact_casts(*(narrow.*side)), without_exact_casts(*(wide.*side)))) {
-      widened.*side = wide.*side;
-      narrow = std::move(widened);
+      narrow = {narrow.kind, cast(narrow.inner), cast(narrow.outer)};
+      narrow.*side = wide.*side;
       return;
     }
   }
@@ -106,12 +113,9 @@ void widen_like(Comparison& narrow, const Comparison& wide) {
 }  // namespace
 
 const Expr& without_exact_casts(const Expr& expr) {
-  if (expr.kind != ExprKind::kCast || expr.null_on_error) return expr;
-  const Type from = expr.args[0]->type;
-  const bool is_exact = (from.is_exact_number() && expr.type.is_exact_number() &&
-                         from.scale() <= expr.type.scale()) ||
-                        (from == TypeId::kDate && expr.type == TypeId::kTimestamp);
-  return is_exact ? without_exact_casts(*expr.args[0]) : expr;
+  const Expr* operand = &expr;
+  while (is_exact_cast(*operand)) operand = operand->args[0].get();
+  return *operand;
 }
 
 std::optional<Comparison> Comparison::of(const Expr& condition, const ColumnSet& outer_columns) {
@@ -147,13 +151,13 @@ std::optional<JoinTerms> JoinTerms::of(std::span<const ExprPtr> conjuncts,
 
 std::optional<Comparison> JoinTerms::take_simple_test() {
   if (!differences.empty()) {
-    const Comparison test = differences.back();
+    Comparison test = std::move(differences.back());
     differences.pop_back();
     return test;
   }
   const auto simple = std::ranges::find(inequalities, 1U, &Inequality::size);
   if (simple == inequalities.end()) return std::nullopt;
-  const Comparison test = simple->front();
+  Comparison test = std::move(simple->front());
   inequalities.erase(simple);
   return test;
 }
