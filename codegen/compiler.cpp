@@ -13,6 +13,7 @@
 #include "codegen/operators/produce.h"
 #include "runtime/execution/execution.h"
 #include "runtime/scheduler/activity.h"
+#include "runtime/storage/claims.h"
 
 namespace sqlc {
 namespace codegen {
@@ -168,7 +169,11 @@ Profile Compiler::run(const PlannedQuery& query, WorkerPool& workers, BatchSink&
   const bool debugs = !codegen::debug_folder().empty();
   codegen::GeneratorOptions generator{.narrate = debugs || options.inspection != nullptr,
                                       .count_rows = options.count_rows};
-  const auto generate = [&] { return codegen::generate(query.plan, query.settings, generator); };
+  std::optional<physical::Plan> without_claims;
+  const auto generate = [&] {
+    return codegen::generate(without_claims ? *without_claims : query.plan, query.settings,
+                             generator);
+  };
   std::chrono::duration<double> compile_time{};
   std::shared_ptr<codegen::CompiledPlan> own;
   std::shared_ptr<codegen::CompiledPlan>& compiled = options.kept != nullptr ? *options.kept : own;
@@ -186,21 +191,29 @@ Profile Compiler::run(const PlannedQuery& query, WorkerPool& workers, BatchSink&
       compiled = std::make_shared<codegen::CompiledPlan>(std::move(program), std::move(code));
       compile_time += Clock::now() - attempt;
     }
+    std::optional<Execution> execution;
     try {
-      Profile profile = Execution(compiled->program, *compiled->code, workers, sink,
-                                  {.morsel_rows = query.settings.morsel_rows,
-                                   .cancelled = options.cancelled,
-                                   .parameters = options.parameters,
-                                   .timeline = recorder ? &recorder->timeline : nullptr})
-                            .run();
+      execution.emplace(compiled->program, *compiled->code, workers, sink,
+                        ExecutionOptions{.morsel_rows = query.settings.morsel_rows,
+                                         .cancelled = options.cancelled,
+                                         .parameters = options.parameters,
+                                         .timeline = recorder ? &recorder->timeline : nullptr});
+      Profile profile = execution->run();
+      execution.reset();
       profile.compile_seconds = compile_time.count();
       profile.run_seconds = (Clock::now() - start - compile_time) / std::chrono::seconds(1);
       if (recorder) *options.inspection = std::move(*recorder).finish(workers, generate);
       return profile;
     } catch (const JoinOutgrowsMemory& join) {
       generator.partitioned_joins.push_back(join.node);
-      compiled = nullptr;
+    } catch (const BrokenClaim&) {
+      // Counts and recordings must be those of the plan that the caller has.
+      if (options.count_rows || recorder || execution->has_delivered_rows()) throw;
+      without_claims = query.plan_without_claims();
+      generator.partitioned_joins.clear();
     }
+    execution.reset();
+    compiled = nullptr;
   }
 }
 

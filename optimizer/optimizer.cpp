@@ -7,6 +7,7 @@
 #include "optimizer/joins/join_order.h"
 #include "optimizer/logical_stages.h"
 #include "optimizer/physical/planner.h"
+#include "optimizer/physical/trust.h"
 #include "optimizer/rewrites/constant_lists.h"
 #include "optimizer/rewrites/correlated_in.h"
 #include "optimizer/rewrites/or_joins.h"
@@ -66,7 +67,16 @@ PlannedQuery optimize(logical::Query query, const Settings& settings, PlanFor da
   if (data == PlanFor::kAnyData) models = replace_tables_by_models(query);
   planned.hint_log = optimize_logically(query, planned.settings);
   assume_large_tables(query, models);
-  planned.plan = physical::make_plan(std::move(query), planned.settings);
+  auto trust = physical::Trust::kFacts;
+  if (data == PlanFor::kDataAtHand && planned.settings.allows(Optimization::kFileFacts) &&
+      physical::can_rest_on_claims(*query.root)) {
+    trust = physical::Trust::kClaims;
+    planned.plan_without_claims = [kept = std::make_shared<const logical::Query>(copy_of(query)),
+                                   settings = planned.settings] {
+      return physical::make_plan(copy_of(*kept), settings);
+    };
+  }
+  planned.plan = physical::make_plan(std::move(query), planned.settings, trust);
   return planned;
 }
 

@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <array>
 #include <limits>
+#include <ranges>
 
+#include "codegen/rows/keys.h"
 #include "codegen/values/calls.h"
 #include "codegen/values/comparison.h"
 #include "codegen/values/expressions.h"
@@ -191,8 +192,6 @@ class RealExtreme final : public Accumulator {
   }
 
  private:
-  static Val<int64_t> flip_negative(Val<int64_t> bits) { return bits ^ ((bits >> 63) & INT64_MAX); }
-
   void offer(Address group, Val<uint64_t> word) const {
     const Val<uint64_t> best = best_.in(group).load();
     best_.in(group).store(select(best < word, word, best));

@@ -39,8 +39,8 @@ class GroupStates {
   Val<bool> is_used(Pipeline& b, Address group) const;
 
   void update(Pipeline& b, Address group, const Row& row) const;
-  // `total` gives the result of one of `calls` over some rows, by its place among those.
   std::vector<const logical::AggregateCall*> calls() const;
+  // `total` gives the result of one of `calls` over some rows, by its place among those.
   void add_totals(Pipeline& b, Address group, absl::FunctionRef<SqlVal(size_t)> total) const;
   void merge(Pipeline& b, Address group, Address other) const;
   void finish(Pipeline& b, Address group, Row& row) const;

@@ -15,6 +15,7 @@ namespace {
 
 ScanSpec spec_of(const physical::Scan& scan, const Node& node, const Query& query) {
   ScanSpec spec{.table = scan.table,
+                .claims = scan.claims,
                 .predicates = scan.predicates,
                 .whole_runs_of = scan.whole_runs_of,
                 .masks = query.mask_consumers.contains(node.id),
@@ -46,7 +47,7 @@ SqlVal load_streamed(Pipeline& b, size_t index, const ValueFacts& facts, Val<uin
   });
   const Val<bool> null =
       facts.nullable ? !test_bit(word_of_bit(validity, row).read(), row) : b.constant(false);
-  const int width = facts.type.width();
+  const int width = facts.strings ? sizeof(int32_t) : facts.type.width();
   return SqlVal::load(values + row * width, width, facts, null, Access::kUnchanging)
       .marked_transient(true);
 }

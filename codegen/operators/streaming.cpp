@@ -15,15 +15,6 @@ bool is_output(const Node& node, ColumnId id) {
   return std::ranges::binary_search(node.outputs, id);
 }
 
-// Whether its input is a scan, and a branch on it would often be mispredicted.
-bool is_left_to_scan(const Node& filter, const Settings& settings) {
-  constexpr double kPredictableShare = 0.02;
-  const Node& input = *filter.inputs[0];
-  if (!input.as<physical::Scan>() || !settings.allows(Optimization::kVectorFilters)) return false;
-  const double share = filter.estimated_rows / input.estimated_rows;
-  return share > kPredictableShare && share < 1 - kPredictableShare;
-}
-
 void assign(Pipeline& b, std::span<const logical::Assignment> assignments, const Node& node,
             Row row, Consumer consume) {
   for (size_t i = 0; i < assignments.size(); ++i) {
@@ -48,7 +39,7 @@ void assign(Pipeline& b, std::span<const logical::Assignment> assignments, const
 }  // namespace
 
 void produce(const physical::Filter& filter, const Node& node, Query& query, Consumer consume) {
-  if (is_left_to_scan(node, query.settings)) {
+  if (const auto* scan = node.inputs[0]->as<physical::Scan>(); scan && scan->lists_passing_rows) {
     query.scan_filters[node.inputs[0]->id] = &node;
     return produce(*node.inputs[0], query, consume);
   }

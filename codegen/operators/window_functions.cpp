@@ -6,7 +6,6 @@
 #include "codegen/operators/accumulators.h"
 #include "codegen/values/comparison.h"
 #include "runtime/base/diagnostic.h"
-#include "runtime/functions/aggregate/sliding.h"
 
 namespace sqlc::codegen {
 namespace {
@@ -325,10 +324,10 @@ std::unique_ptr<WindowFunction> make_aggregate(const WindowCall& call, const Val
   logical::AggregateCall aggregate{.function = call.aggregate, .span = call.span};
   for (const ColumnId arg : call.args) aggregate.args.push_back(query.plan.columns.reference(arg));
   const auto& [unit, start, end] = call.frame;
-  const AggregateFunction* sliding = functions::sliding_form(*call.aggregate, aggregate.args);
+  const auto sliding = call.aggregate->sliding;
   if (sliding == nullptr || !(start.rows || start.value || end.rows || end.value))
     return std::make_unique<FramedAggregate>(call, aggregate, result, layout, query);
-  aggregate.function = sliding;
+  aggregate.function = &sliding(aggregate.args[0]->type);
   aggregate.args.push_back(make_literal(Value::boolean(false)));
   return std::make_unique<SlidingAggregate>(call, aggregate, result, query);
 }

@@ -57,11 +57,10 @@ Val<uint64_t> canonical_bits(Val<double> value) {
                 (value + 0.0).bit_cast<uint64_t>());  // -0.0 + 0.0 is 0.0.
 }
 
-// Flipping the sign of a positive double, and all of a negative one, makes its bits order as it
-// does.
+Val<int64_t> flip_negative(Val<int64_t> bits) { return bits ^ ((bits >> 63) & INT64_MAX); }
+
 Val<uint64_t> ordered_bits(Val<double> value) {
-  const Val<uint64_t> bits = canonical_bits(value);
-  return bits ^ ((bits.as<int64_t>() >> 63).as<uint64_t>() | (uint64_t{1} << 63U));
+  return (flip_negative(canonical_bits(value).as<int64_t>()) ^ INT64_MIN).as<uint64_t>();
 }
 
 std::optional<KeyPacking> KeyPacking::of(std::span<const ValueFacts> keys) {

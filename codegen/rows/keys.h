@@ -23,6 +23,8 @@ Val<uint64_t> hashed_word_of_codes(Pipeline& b, std::span<const SqlVal> keys);
 
 // The bits of a double, with one NaN and one zero.
 Val<uint64_t> canonical_bits(Val<double> value);
+// Turns a double's bits into an integer that orders as it does, and back.
+Val<int64_t> flip_negative(Val<int64_t> bits);
 // The same, in the order of the doubles.
 Val<uint64_t> ordered_bits(Val<double> value);
 

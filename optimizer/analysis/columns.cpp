@@ -209,4 +209,15 @@ NodePtr clone(const Node& node, Query& query, Renaming& renaming) {
   return clone_node(node, query, renaming, ctes);
 }
 
+Query copy_of(const Query& query) {
+  const auto copy_tree = [](this const auto& self, const Node& node) -> NodePtr {
+    NodePtr copy = make_node(node.op);
+    copy->estimated_rows = node.estimated_rows;
+    for (const NodePtr& input : node.inputs) copy->inputs.push_back(self(*input));
+    return copy;
+  };
+  return {copy_tree(*query.root), query.outputs,    query.columns,      query.blocks, query.hints,
+          query.cte_count,        query.parameters, query.is_momentary, query.sources};
+}
+
 }  // namespace sqlc::logical

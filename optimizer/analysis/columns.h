@@ -48,5 +48,7 @@ void rename_reads(Node& node, const Renaming& renaming);
 // A copy of a subtree whose columns and CTEs have new identities. `renaming` receives the new
 // column for each old one, and its earlier entries apply to free columns. Markers are kept.
 NodePtr clone(const Node& node, Query& query, Renaming& renaming);
+// A copy with the same identities, for planning a query twice.
+Query copy_of(const Query& query);
 
 }  // namespace sqlc::logical

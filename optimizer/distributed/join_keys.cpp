@@ -2,18 +2,11 @@
 
 #include <utility>
 
+#include "optimizer/analysis/columns.h"
 #include "optimizer/physical/planner.h"
 
 namespace sqlc::distributed {
 namespace {
-
-// With the same columns and expressions.
-logical::NodePtr copy_of(const logical::Node& node) {
-  logical::NodePtr copy = logical::make_node(node.op);
-  copy->estimated_rows = node.estimated_rows;
-  for (const logical::NodePtr& input : node.inputs) copy->inputs.push_back(copy_of(*input));
-  return copy;
-}
 
 class KeyCollector {
  public:
@@ -54,8 +47,7 @@ class KeyCollector {
 JoinKeys find_join_keys(const logical::Query& query, Settings settings) {
   // Every scan must stay, though it repeats another.
   settings.disabled_optimizations.set(std::to_underlying(Optimization::kSubplanReuse));
-  const physical::Plan model = physical::make_plan(
-      {.root = copy_of(*query.root), .outputs = query.outputs, .columns = query.columns}, settings);
+  const physical::Plan model = physical::make_plan(copy_of(query), settings);
   return KeyCollector().collect(*model.root);
 }
 

@@ -10,6 +10,7 @@
 #include "optimizer/physical/subplan.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/expression/evaluator.h"
+#include "runtime/storage/claims.h"
 
 namespace sqlc::explaining {
 namespace {
@@ -47,6 +48,7 @@ class Collector {
     for (size_t i = 0; i < scan.columns.size(); ++i) {
       const Column* stored = stored_column(scan, i);
       if (stored != nullptr) add_encoding(scan.columns[i].id, *stored);
+      if (scan.claims) add_claim(scan.columns[i].id, scan.claims->facts(scan.columns[i].index));
     }
     for (const ExprPtr& condition : scan.conditions) {
       found.push_back({"vector filter",
@@ -54,7 +56,11 @@ class Collector {
                        condition->span});
     }
   }
-  void operator()(const Filter& filter) { add_lookups(filter.conjuncts); }
+  void operator()(const Filter& filter) {
+    if (const auto* scan = node_.inputs[0]->as<Scan>(); scan && scan->lists_passing_rows)
+      found.push_back({"no branch", "it is expected to drop neither few rows nor most"});
+    add_lookups(filter.conjuncts);
+  }
   void operator()(const Join& join) { add_lookups(join.residual); }
   void operator()(const Project& project) {
     for (const logical::Assignment& each : project.assignments) add_lookups({&each.value, 1});
@@ -91,6 +97,15 @@ class Collector {
     found.push_back({coded ? "dictionary codes" : "narrow column",
                      fmt::format("{} {}, so it takes {}", names_(column),
                                  spread_of(ValueFacts::of(stored)), format_bytes(stored.width))});
+  }
+
+  void add_claim(ColumnId column, const StreamedFacts& claimed) {
+    if (!claimed.range) return;
+    const ValueFacts facts{.type = node_.facts.at(column).type,
+                           .range = *claimed.range,
+                           .strings = claimed.dictionary};
+    found.push_back(
+        {"file facts", fmt::format("its files say that {} {}", names_(column), spread_of(facts))});
   }
 
   void add_lookups(std::span<const ExprPtr> exprs) {

@@ -173,4 +173,9 @@ std::optional<Range> exact_range(const Expr& expr, std::span<const ValueFacts> a
   }
 }
 
+bool stays_in_range(const Expr& expr, std::span<const ValueFacts> args) {
+  const std::optional<Range> range = exact_range(expr, args);
+  return range && expr.type.range().contains(*range);
+}
+
 }  // namespace sqlc

@@ -36,5 +36,7 @@ ValueFacts derive_facts(const Expr& expr, std::span<const ValueFacts> args);
 // The range of kNegate, kAdd, kSubtract, kMultiply or kCast on exact numbers, before it is checked
 // against the expression's type. Nothing if it may exceed 128 bits, or the result must be rounded.
 std::optional<Range> exact_range(const Expr& expr, std::span<const ValueFacts> args);
+// Whether that range shows that the operation cannot overflow.
+bool stays_in_range(const Expr& expr, std::span<const ValueFacts> args);
 
 }  // namespace sqlc

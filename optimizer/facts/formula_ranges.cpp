@@ -17,13 +17,13 @@ constexpr Range kAnyWord = Range::of_width(8);
 Range truth(bool always, bool sometimes) { return {always ? 1 : 0, sometimes ? 1 : 0}; }
 
 // Of a result before it wraps around. With words for operands, 128 bits always hold it.
-Range exact(Formula::Op op, Range a, Range b) {
+Range unwrapped(Formula::Op op, Range a, Range b) {
   if (op == kAdd || op == kAddOverflows) return *ranges::add(a, b);
   if (op == kSubtract || op == kSubtractOverflows) return *ranges::subtract(a, b);
   return *ranges::multiply(a, b);
 }
 
-Range bitwise(Formula::Op op, Range a, Range b) {
+Range of_bits(Formula::Op op, Range a, Range b) {
   if (op == kAnd && (a.min >= 0 || b.min >= 0))
     return {0, std::min(a.min >= 0 ? a.max : kAnyWord.max, b.min >= 0 ? b.max : kAnyWord.max)};
   const Range both = a.hull(b);
@@ -32,28 +32,28 @@ Range bitwise(Formula::Op op, Range a, Range b) {
   return {both.min < 0 ? -limit : 0, limit - 1};
 }
 
-Range logical(Formula::Op op, Range a, Range b) {
+Range of_truths(Formula::Op op, Range a, Range b) {
   if (op == kAnd) return {a.min & b.min, a.max & b.max};
   if (op == kOr) return {a.min | b.min, a.max | b.max};
   return a.extent() + b.extent() == 0 ? Range{a.min ^ b.min, a.min ^ b.min} : Range{0, 1};
 }
 
-Range of_words(const Formula::Step& step, Range a, Range b, Range c) {
+Range of_integer_step(const Formula::Step& step, Range a, Range b, Range c) {
   switch (step.op) {
     case kAdd:
     case kSubtract:
     case kMultiply:
-      return exact(step.op, a, b);
+      return unwrapped(step.op, a, b);
     case kAddOverflows:
     case kSubtractOverflows:
     case kMultiplyOverflows:
-      return truth(false, !kAnyWord.contains(exact(step.op, a, b)));
+      return truth(false, !kAnyWord.contains(unwrapped(step.op, a, b)));
     case kAnd:
     case kOr:
     case kXor:
-      return step.sort == kTruth ? logical(step.op, a, b) : bitwise(step.op, a, b);
+      return step.sort == kTruth ? of_truths(step.op, a, b) : of_bits(step.op, a, b);
     case kShiftLeft:
-      return exact(kMultiply, a, {Int128{1} << b.min, Int128{1} << b.max});
+      return unwrapped(kMultiply, a, {Int128{1} << b.min, Int128{1} << b.max});
     case kShiftRight:
       return {std::min(a.min >> b.min, a.min >> b.max), std::max(a.max >> b.min, a.max >> b.max)};
     case kEqual:
@@ -71,8 +71,11 @@ Range of_words(const Formula::Step& step, Range a, Range b, Range c) {
       return {0, 64};
     case kChoose:
       return a.min == 1 ? b : a.max == 0 ? c : b.hull(c);
-    default:
+    case kConvert:
+    case kReinterpret:
       return a;
+    default:
+      return kAnyWord;
   }
 }
 
@@ -88,7 +91,7 @@ std::vector<Range> step_ranges(const Formula& formula, std::span<const ValueFact
     if (step.op == kConstant) return {step.number, step.number};
     if (step.op == kArgument) return args[step.number].range;
     if (step.op == kIsNull) return truth(false, args[step.number].nullable);
-    return of_words(step, known[a], known[b], known[c]);
+    return of_integer_step(step, known[a], known[b], known[c]);
   };
   for (const Formula::Step& step : formula.steps) {
     const Range range = range_of(step);

@@ -20,7 +20,7 @@ size_t certain_operands(const Expr& expr) {
 bool is_batched(const Expr& expr, double rows, const Settings& settings) {
   constexpr double kLeastRows = 2000;
   return rows >= kLeastRows && expr.kind == ExprKind::kCall && expr.function().batch != nullptr &&
-         settings.allows(Optimization::kPrefetch);
+         settings.allows(Optimization::kBatchedCalls);
 }
 
 std::vector<logical::Assignment> split_off_batches(ExprPtr& expr, double rows,

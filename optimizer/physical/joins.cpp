@@ -242,7 +242,7 @@ class JoinPlanner {
     const double searched = build_.plan.node->estimated_rows;
     if (searched < kCachedRanges || probe.node->estimated_rows < searched / kRangesPerProbe ||
         join_.distribution != JoinDistribution::kShared || join_.built_once ||
-        probe.sorted_source(bound) || !settings_.allows(Optimization::kPrefetch)) {
+        probe.sorted_source(bound)) {
       return;
     }
     probe.driver = nullptr;

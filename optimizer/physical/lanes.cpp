@@ -23,9 +23,9 @@ bool fits_lane(const ValueFacts& facts) {
 
 // Tells the expressions that are computed for all rows, selected or not, in vectors: those that
 // need no branch, no call and no check.
-class Vetter {
+class LaneChecker {
  public:
-  Vetter(const Scan& scan, const Node& node) : scan_(scan), node_(node) {}
+  LaneChecker(const Scan& scan, const Node& node) : scan_(scan), node_(node) {}
 
   bool admits_key(ColumnId key) const { return column_facts(key).has_value(); }
 
@@ -64,12 +64,12 @@ class Vetter {
       if (!facts || (facts->strings && expr.kind != ExprKind::kLookup)) return {};
       args.push_back(*facts);
     }
-    if (!is_straight(expr, args)) return {};
+    if (!needs_no_branch(expr, args)) return {};
     ValueFacts facts = derive_facts(expr, args);
     return fits_lane(facts) ? std::optional(std::move(facts)) : std::nullopt;
   }
 
-  static bool is_straight(const Expr& expr, std::span<const ValueFacts> args) {
+  static bool needs_no_branch(const Expr& expr, std::span<const ValueFacts> args) {
     using enum ExprKind;
     switch (expr.kind) {
       case kLiteral:
@@ -98,11 +98,6 @@ class Vetter {
     }
   }
 
-  static bool stays_in_range(const Expr& expr, std::span<const ValueFacts> args) {
-    const std::optional<Range> range = exact_range(expr, args);
-    return range && expr.type.range().contains(*range);
-  }
-
   const Scan& scan_;
   const Node& node_;
   int nodes_left_ = 0;
@@ -123,15 +118,15 @@ void choose_lanes(Aggregate& aggregate, const Node& node, const Settings& settin
   const double values = rows * static_cast<double>(aggregate.calls.size() + aggregate.keys.size());
   if (values < kFewestValues && settings.jit != JitMode::kOptimized) return;
 
-  Vetter vetter(*scan, input);
+  LaneChecker checker(*scan, input);
   uint64_t slots = 1;
   for (const ColumnId key : aggregate.keys) {
-    if (!vetter.admits_key(key)) return;
+    if (!checker.admits_key(key)) return;
     slots = multiply_rows(slots, key_combinations(input.facts.at(key)));
   }
   if (slots > LaneGroups::kMostGroups ||
       !std::ranges::all_of(aggregate.calls,
-                           [&](const auto& call) { return vetter.admits(call); })) {
+                           [&](const auto& call) { return checker.admits(call); })) {
     return;
   }
   aggregate.in_lanes = true;

@@ -7,6 +7,7 @@
 
 #include "frontend/logical/join_types.h"
 #include "optimizer/facts/ranges.h"
+#include "runtime/storage/claims.h"
 
 namespace sqlc {
 namespace {
@@ -89,11 +90,15 @@ Properties scan_properties(const physical::Scan& scan, bool with_codes,
   Properties properties;
   const auto* table = dynamic_cast<const ResidentTable*>(scan.table.get());
   if (table == nullptr) {
+    if (scan.claims) properties.max_rows = scan.claims->rows();
     for (const auto& [id, index] : scan.columns) {
       const Field& field = scan.table->schema()[index];
-      const StreamedFacts known = static_cast<const StreamedTable&>(*scan.table).facts(index);
+      const StreamedFacts known = scan.claims
+                                      ? scan.claims->facts(index)
+                                      : static_cast<const StreamedTable&>(*scan.table).facts(index);
       ValueFacts facts = ValueFacts::unknown(field.type);
       facts.range = known.range.value_or(facts.range);
+      facts.strings = known.dictionary;
       properties.define(id, std::move(facts));
       if (!field.nullable || !known.has_nulls) properties.assume_not_null(id);
     }

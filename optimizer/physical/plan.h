@@ -34,6 +34,7 @@ struct RuntimeFilterUse {
 struct Scan {
   std::string table_name;
   std::shared_ptr<const Table> table;
+  std::shared_ptr<const Claims> claims;  // Of a streamed table's files, if its facts rest on them.
   std::vector<logical::ScanColumn> columns;
   // Tested by vector kernels. `conditions` says the same in SQL, for EXPLAIN.
   std::vector<ScanPredicate> predicates;
@@ -43,6 +44,8 @@ struct Scan {
   std::optional<logical::SortKey> top_key;
   // Morsels end only where this sorted column changes, for an ordered aggregation.
   std::optional<size_t> whole_runs_of;
+  // It lists the rows that pass the Filter above it before it hands any on, which takes no branch.
+  bool lists_passing_rows = false;
   Span span;
 
   static constexpr uint64_t kLongestRun = 16384;

@@ -55,11 +55,13 @@ void keep_required(std::vector<Call>& calls, const ColumnList& required) {
 // way, and holds the columns that are read above.
 class Planner {
  public:
-  Planner(const logical::Node& root, logical::ColumnTable& columns, const Settings& settings)
+  Planner(const logical::Node& root, logical::ColumnTable& columns, const Settings& settings,
+          Trust trust)
       : columns_(columns),
         settings_(settings),
         tabulator_(settings),
         uses_facts_(settings.allows(Optimization::kFacts)),
+        trust_(trust),
         grouped_(grouped_columns(root)) {
     if (settings.allows(Optimization::kColumnPruning)) set_joins_ = joins_read_as_sets(root);
   }
@@ -116,8 +118,10 @@ class Planner {
     const bool is_resident = dynamic_cast<const ResidentTable*>(scan.table.get()) != nullptr;
     Subplan subplan{.partitioning = partitioning_of(scan)};
     if (uses_facts_) {
-      subplan.properties =
-          scan_properties(scan, settings_.allows(Optimization::kDictionaryCodes), grouped_);
+      const bool with_codes = settings_.allows(Optimization::kDictionaryCodes);
+      if (!is_resident && trust_ == Trust::kClaims)
+        scan.claims = static_cast<const StreamedTable&>(*scan.table).claims(with_codes);
+      subplan.properties = scan_properties(scan, with_codes, grouped_);
     } else {
       subplan.properties = types_of(scan.columns | std::views::transform(&logical::ScanColumn::id) |
                                     std::ranges::to<std::vector>());
@@ -411,6 +415,7 @@ class Planner {
   const Settings& settings_;
   Tabulator tabulator_;
   bool uses_facts_;
+  Trust trust_;
   absl::flat_hash_set<ColumnId> grouped_;
   size_t carried_columns_ = 0;
   absl::flat_hash_set<const logical::Node*> set_joins_;
@@ -418,9 +423,19 @@ class Planner {
 };
 
 // Numbers the nodes, and makes the choices that depend on how many rows runtime filters leave.
+// Whether a branch on the filter would often be mispredicted.
+bool is_unpredictable(const Node& filter) {
+  constexpr double kPredictableShare = 0.02;
+  const double share = filter.estimated_rows / filter.inputs[0]->estimated_rows;
+  return share > kPredictableShare && share < 1 - kPredictableShare;
+}
+
 void finish(Node& node, uint32_t& node_count, const Settings& settings) {
   node.id = node_count++;
   if (auto* join = node.as<Join>()) choose_prefetch(*join, *node.inputs[1], settings);
+  if (auto* scan = node.as<Filter>() ? node.inputs[0]->as<Scan>() : nullptr)
+    scan->lists_passing_rows =
+        settings.allows(Optimization::kVectorFilters) && is_unpredictable(node);
   if (auto* aggregate = node.as<Aggregate>()) {
     choose_group_table(*aggregate, node, settings);
     choose_lanes(*aggregate, node, settings);
@@ -430,7 +445,7 @@ void finish(Node& node, uint32_t& node_count, const Settings& settings) {
 
 }  // namespace
 
-Plan make_plan(logical::Query query, const Settings& settings) {
+Plan make_plan(logical::Query query, const Settings& settings, Trust trust) {
   Plan plan{.outputs = std::move(query.outputs),
             .columns = std::move(query.columns),
             .blocks = std::move(query.blocks),
@@ -439,7 +454,7 @@ Plan make_plan(logical::Query query, const Settings& settings) {
   outputs.reserve(plan.outputs.size());
   for (const logical::OutputColumn& output : plan.outputs) outputs.push_back(output.id);
 
-  Subplan whole = Planner(*query.root, plan.columns, settings)
+  Subplan whole = Planner(*query.root, plan.columns, settings, trust)
                       .plan(*query.root, merged({}, std::move(outputs)));
   add_runtime_filters(*whole.node, settings);
   if (settings.allows(Optimization::kSubplanReuse)) reuse_subplans(whole.node, query.cte_count);

@@ -204,6 +204,7 @@ class FilterPlacer {
       build_column.reset();
     }
 
+    // Such a table outlives the round whose filter it would get.
     if (join.built_once) build_column.reset();
 
     const Share of_probe = probe_column ? push(probe, *probe_column, sent) : Share{};

@@ -90,7 +90,8 @@ class Translator {
 
   bool is_dictionary(size_t column) const {
     const Column* stored = stored_column(scan_, column);
-    return stored != nullptr && stored->encoding == Encoding::kDictionary;
+    return stored != nullptr ? stored->encoding == Encoding::kDictionary
+                             : facts(column).strings != nullptr;
   }
 
   // Whether kernels see integers or codes of at most 8 bytes, to which the facts refer.
@@ -109,8 +110,7 @@ class Translator {
     std::optional<Operand> operand = operand_of(*expr.args[0]);
     if (!operand) return std::nullopt;
     const ValueFacts source = properties_.of(*expr.args[0]);
-    const auto range = exact_range(expr, {&source, 1});
-    if (!range || !expr.type.range().contains(*range)) return std::nullopt;
+    if (!stays_in_range(expr, {&source, 1})) return std::nullopt;
     operand->factor *= power_of_ten(expr.type.scale() - source.type.scale());
     return operand;
   }

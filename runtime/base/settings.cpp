@@ -29,7 +29,7 @@ constexpr auto kJitModes = std::to_array<std::string_view>({"auto", "fast", "opt
 constexpr auto kDistributions = std::to_array<std::string_view>({"auto", "shuffle", "broadcast"});
 constexpr auto kSpillModes = std::to_array<std::string_view>({"auto", "always", "never"});
 constexpr auto kDoubleQuotes = std::to_array<std::string_view>({"default", "true", "false"});
-#define SQLC_NAME(enumerator, name, summary) name,
+#define SQLC_NAME(enumerator, name) name,
 constexpr auto kOptimizations = std::to_array<std::string_view>({SQLC_OPTIMIZATIONS(SQLC_NAME)});
 #undef SQLC_NAME
 static_assert(kOptimizations.size() <= decltype(Settings::disabled_optimizations)().size());

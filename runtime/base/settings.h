@@ -10,35 +10,37 @@
 namespace sqlc {
 
 // Every rewrite and specialisation that `disabled_optimizations` can switch off.
-// X(enumerator, name, what it does)
-#define SQLC_OPTIMIZATIONS(X)                                                                     \
-  X(kFolding, "folding", "computes constants early and simplifies expressions")                   \
-  X(kPredicatePushdown, "predicate_pushdown", "moves filters towards the scans")                  \
-  X(kPredicateInference, "predicate_inference", "derives filters from equalities and ORs")        \
-  X(kColumnPruning, "column_pruning", "reads and computes only the columns used")                 \
-  X(kDomainSubstitution, "domain_substitution", "replaces a correlated column by its equal")      \
-  X(kCteInlining, "cte_inlining", "plans a CTE where it is used")                                 \
-  X(kEagerAggregation, "eager_aggregation", "aggregates below a join")                            \
-  X(kFacts, "facts", "specialises on ranges, order, uniqueness and the absence of NULLs")         \
-  X(kDictionaryCodes, "dictionary_codes", "carries strings as codes or row numbers")              \
-  X(kLookupTables, "lookup_tables", "computes an expression once per value of a small domain")    \
-  X(kVectorFilters, "vector_filters", "filters scans with vector kernels and zone maps")          \
-  X(kRuntimeFilters, "runtime_filters", "sends the keys of a join's build side into scans")       \
-  X(kPositionalJoin, "positional_join", "fetches the build row by its dense key")                 \
-  X(kBitmapJoin, "bitmap_join", "keeps only a bit for each build key")                            \
-  X(kRankedJoin, "ranked_join", "indexes build rows with a bitmap and its ranks")                 \
-  X(kRangeJoin, "range_join", "finds the matches of inequalities by binary search")               \
-  X(kPrefetch, "prefetch", "prefetches before probes and sparse column reads")                    \
-  X(kPackedKeys, "packed_keys", "packs several keys into one word")                               \
-  X(kDependentKeys, "dependent_keys", "drops grouping keys that others determine")                \
-  X(kArrayAggregation, "array_aggregation", "finds a group by indexing an array")                 \
-  X(kVectorLanes, "vector_lanes", "totals a few groups a column at a time, in vectors")           \
-  X(kOrderedAggregation, "ordered_aggregation", "aggregates the runs of a sorted key in passing") \
-  X(kSubplanReuse, "subplan_reuse", "computes identical aggregations and exchanges once")         \
-  X(kTopN, "top_n", "keeps only the rows that a LIMIT can return while sorting")
+// X(enumerator, name). docs/command.md says what each does.
+#define SQLC_OPTIMIZATIONS(X)                   \
+  X(kFolding, "folding")                        \
+  X(kPredicatePushdown, "predicate_pushdown")   \
+  X(kPredicateInference, "predicate_inference") \
+  X(kColumnPruning, "column_pruning")           \
+  X(kDomainSubstitution, "domain_substitution") \
+  X(kCteInlining, "cte_inlining")               \
+  X(kEagerAggregation, "eager_aggregation")     \
+  X(kFacts, "facts")                            \
+  X(kFileFacts, "file_facts")                   \
+  X(kDictionaryCodes, "dictionary_codes")       \
+  X(kLookupTables, "lookup_tables")             \
+  X(kVectorFilters, "vector_filters")           \
+  X(kRuntimeFilters, "runtime_filters")         \
+  X(kPositionalJoin, "positional_join")         \
+  X(kBitmapJoin, "bitmap_join")                 \
+  X(kRankedJoin, "ranked_join")                 \
+  X(kRangeJoin, "range_join")                   \
+  X(kPrefetch, "prefetch")                      \
+  X(kBatchedCalls, "batched_calls")             \
+  X(kPackedKeys, "packed_keys")                 \
+  X(kDependentKeys, "dependent_keys")           \
+  X(kArrayAggregation, "array_aggregation")     \
+  X(kVectorLanes, "vector_lanes")               \
+  X(kOrderedAggregation, "ordered_aggregation") \
+  X(kSubplanReuse, "subplan_reuse")             \
+  X(kTopN, "top_n")
 
 enum class Optimization : uint8_t {
-#define SQLC_ENUMERATOR(enumerator, name, summary) enumerator,
+#define SQLC_ENUMERATOR(enumerator, name) enumerator,
   SQLC_OPTIMIZATIONS(SQLC_ENUMERATOR)
 #undef SQLC_ENUMERATOR
 };

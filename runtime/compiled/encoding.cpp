@@ -134,6 +134,7 @@ class Transfer {
 
   // Tables are given when the query runs.
   void move(std::shared_ptr<const Table>& /*table*/) {}
+  void move(std::shared_ptr<const Claims>& /*claims*/) {}
 
   void move(std::shared_ptr<const LookupTable>& /*lookup*/) {
     throw Diagnostic(ErrorKind::kInternal, {}, "a parameter's formula has a lookup table");

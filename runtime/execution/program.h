@@ -83,6 +83,7 @@ struct ScanSpec {
   };
 
   std::shared_ptr<const Table> table;
+  std::shared_ptr<const Claims> claims;  // If set, the table is read through them.
   std::vector<size_t> columns;
   std::vector<ScanPredicate> predicates;
   std::vector<RuntimeFilter> filters;

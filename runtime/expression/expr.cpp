@@ -58,6 +58,10 @@ ExprPtr make_expr(ExprKind kind, Type type, std::vector<ExprPtr> args, Span span
   return std::make_shared<Expr>(Expr{kind, type, span, std::move(args)});
 }
 
+ExprPtr make_call(const ScalarFunction& function, Type type, std::vector<ExprPtr> args, Span span) {
+  return std::make_shared<Expr>(Expr{ExprKind::kCall, type, span, std::move(args), &function});
+}
+
 ExprPtr make_in_list(ExprPtr operand, std::vector<Value> values, Span span) {
   const auto order = [storage = operand->type.storage()](const Value& a, const Value& b) {
     return compare(storage, a.scalar(), b.scalar());

@@ -127,6 +127,7 @@ ExprPtr make_parameter(ParameterPtr parameter, Span span = {});
 ExprPtr make_formula(ExprPtr formula);
 // Makes a node as given. The type rules are in runtime/functions/typing.h.
 ExprPtr make_expr(ExprKind kind, Type type, std::vector<ExprPtr> args, Span span = {});
+ExprPtr make_call(const ScalarFunction& function, Type type, std::vector<ExprPtr> args, Span span);
 // Sorts the values and drops duplicates.
 ExprPtr make_in_list(ExprPtr operand, std::vector<Value> values, Span span = {});
 // TRUE for no operands, and the operand itself for one.

@@ -43,6 +43,9 @@ struct AggregateFunction {
   const ScalarFunction* combine = nullptr;
   // The same aggregate over (x, n), where each x comes once, and stands for n rows.
   const AggregateFunction* of_counts = nullptr;
+  // For values of a type, a form that follows a window's frame in logarithmic time. That has a last
+  // argument more, which is TRUE to take back a row that it was given before, and it cannot merge.
+  const AggregateFunction& (*sliding)(Type) = nullptr;
 };
 
 // The function of any kind but kCalled.

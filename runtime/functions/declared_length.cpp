@@ -47,8 +47,7 @@ constexpr ScalarFunction kFitVarchar = functions::scalar_function<fitted<false>>
 
 ExprPtr call(const ScalarFunction& function, ExprPtr text, uint32_t characters, Span span) {
   ExprPtr length = make_literal(Value::integer(TypeId::kInt, characters));
-  return std::make_shared<Expr>(Expr{
-      ExprKind::kCall, TypeId::kString, span, {std::move(text), std::move(length)}, &function});
+  return make_call(function, TypeId::kString, {std::move(text), std::move(length)}, span);
 }
 
 }  // namespace

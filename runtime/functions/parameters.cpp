@@ -75,8 +75,7 @@ constexpr ScalarFunction kRowSum = functions::scalar_function<saturated_sum>("su
 
 ExprPtr formula_of(const ScalarFunction& function, Type type, std::vector<ExprPtr> args) {
   const Span span = args.front()->span;
-  return make_formula(
-      std::make_shared<Expr>(Expr{ExprKind::kCall, type, span, std::move(args), &function}));
+  return make_formula(make_call(function, type, std::move(args), span));
 }
 
 }  // namespace

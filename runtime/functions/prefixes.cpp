@@ -28,7 +28,7 @@ string_view before_wildcards(Call& call, string_view pattern) {
 }
 
 ExprPtr call(const ScalarFunction& function, const ExprPtr& text) {
-  return std::make_shared<Expr>(Expr{ExprKind::kCall, text->type, text->span, {text}, &function});
+  return make_call(function, text->type, {text}, text->span);
 }
 
 }  // namespace

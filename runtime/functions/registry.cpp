@@ -174,8 +174,7 @@ ExprPtr Invocation::call(std::string_view function, std::vector<ExprPtr> operand
 
 ExprPtr Invocation::call(const ScalarFunction& function, Type result,
                          std::vector<ExprPtr> operands) const {
-  return std::make_shared<Expr>(
-      Expr{ExprKind::kCall, result, span, std::move(operands), &function});
+  return make_call(function, result, std::move(operands), span);
 }
 
 ExprPtr Invocation::call(const Overload& overload, std::vector<ExprPtr> operands) const {

@@ -45,8 +45,7 @@ ExprPtr cast_relative_time(const ExprPtr& text, Type to, Span span) {
   const std::string_view spelled = absl::StripAsciiWhitespace(constant->value().as_text());
   if (const ExprPtr named = named_time(spelled, span)) return folded(coerce(named, to));
   if (to != kTimestamp || !parse_time_of_day(spelled, 0)) return nullptr;
-  return folded(std::make_shared<Expr>(
-      Expr{ExprKind::kCall, to, span, {call("now", {}, span), constant}, &kOnDayOf}));
+  return folded(make_call(kOnDayOf, to, {call("now", {}, span), constant}, span));
 }
 
 }  // namespace sqlc::typing

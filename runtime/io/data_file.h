@@ -9,9 +9,10 @@
 
 #include "runtime/io/file_list.h"
 #include "runtime/io/file_option.h"
+#include "runtime/io/text_list.h"
 #include "runtime/storage/batch.h"
 #include "runtime/storage/owned_column.h"
-#include "runtime/storage/scan_predicate.h"
+#include "runtime/storage/table.h"
 
 // What a table asks of a file, whatever its format.
 namespace sqlc {
@@ -28,9 +29,11 @@ class FilePart {
 // Gives the parts of a file in order, then null. One thread calls it at a time.
 using FileParts = std::move_only_function<std::unique_ptr<FilePart>()>;
 
-// What a file says about a column without being read. Only estimates may use it.
+// What a file says about a column without being read. It may be wrong.
 struct ColumnClaims {
   std::optional<Range> range;  // Of a column with integer storage.
+  bool has_nulls = true;
+  bool has_values = true;
   double least_distinct = 0;
 };
 
@@ -45,6 +48,8 @@ class DataFile {
   // The type that sqlc recorded for a column when it wrote the file, if it had to.
   virtual std::optional<Type> recorded_type(std::string_view /*column*/) const { return {}; }
   virtual ColumnClaims claims(size_t /*column*/) const { return {}; }
+  // Adds the texts of a column, unless that would take more reading than the list allows.
+  virtual bool list_texts(size_t /*column*/, TextList& /*texts*/) const { return false; }
   // Appends about `rows` values: a few stretches of consecutive rows, the same for every column.
   virtual void sample(size_t column, size_t rows, OwnedColumn& values) const = 0;
   // How many values that is.
@@ -52,6 +57,12 @@ class DataFile {
   // As StreamedTable::open, for at least one column.
   virtual FileParts read(std::vector<size_t> columns,
                          std::vector<ScanPredicate> predicates) const = 0;
+  // As Claims::open, with facts for each of the columns or for none. They follow from its claims.
+  virtual FileParts read_as_claimed(std::vector<size_t> columns,
+                                    std::vector<ScanPredicate> predicates,
+                                    std::span<const StreamedFacts> /*facts*/) const {
+    return read(std::move(columns), std::move(predicates));
+  }
 };
 
 using DataFiles = std::vector<std::unique_ptr<const DataFile>>;

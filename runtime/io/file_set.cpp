@@ -162,15 +162,23 @@ FileParts counted_parts(uint64_t rows) {
 class FileSetPart final : public PartReader, public LateColumns, public BoundedPart {
  public:
   FileSetPart(std::shared_ptr<const FileSet> set, size_t file, std::span<const size_t> columns,
-              uint64_t number, std::unique_ptr<FilePart> rows)
+              std::span<const StreamedFacts> claimed, uint64_t number,
+              std::unique_ptr<FilePart> rows)
       : set_(std::move(set)),
         file_(file),
         number_(number),
         rows_(std::move(rows)),
         late_(dynamic_cast<LateColumns*>(rows_.get())) {
-    for (const size_t column : columns) {
-      const FileSet::Source& source = set_->sources[file][column];
-      outputs_.push_back({&source, stored_.size(), OwnedColumn(set_->schema[column].type)});
+    for (size_t i = 0; i < columns.size(); ++i) {
+      FileSet::Source source = set_->sources[file][columns[i]];
+      Type type = set_->schema[columns[i]].type;
+      if (!claimed.empty() && claimed[i].dictionary && !source.column) {
+        type = TypeId::kInt;
+        if (!source.constant.is_null())
+          source.constant =
+              Value::integer(type, claimed[i].dictionary->lower_bound(source.constant.as_text()));
+      }
+      outputs_.push_back({source, stored_.size(), OwnedColumn(type)});
       if (source.column) stored_.emplace_back();
     }
   }
@@ -183,10 +191,10 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
     Activity::current().advance(stored->rows);
     columns_.clear();
     for (auto& [source, position, made] : outputs_) {
-      if (!source->column) {
-        while (made.rows() < stored->rows) made.append(source->constant.scalar());
+      if (!source.column) {
+        while (made.rows() < stored->rows) made.append(source.constant.scalar());
         columns_.push_back(made.view());
-      } else if (const Type type = stored_type(*source); type != made.type()) {
+      } else if (const Type type = stored_type(source); type != made.type()) {
         made.clear();
         append_widened(stored->columns[position], type, stored->rows, made);
         columns_.push_back(made.view());
@@ -201,15 +209,15 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
     const auto* bounded = dynamic_cast<const BoundedPart*>(rows_.get());
     const auto& [source, position, made] = outputs_[column];
     if (bounded == nullptr) return std::nullopt;
-    if (source->column)
-      return stored_type(*source) == made.type() ? bounded->bounds(position) : std::nullopt;
-    if (source->constant.is_null()) return std::nullopt;
-    return Bounds{{source->constant.as_integer(), source->constant.as_integer()}, false};
+    if (source.column)
+      return stored_type(source) == made.type() ? bounded->bounds(position) : std::nullopt;
+    if (source.constant.is_null()) return std::nullopt;
+    return Bounds{{source.constant.as_integer(), source.constant.as_integer()}, false};
   }
 
   void defer(size_t column) override {
     const auto& [source, position, made] = outputs_[column];
-    if (late_ == nullptr || !source->column || stored_type(*source) != made.type()) return;
+    if (late_ == nullptr || !source.column || stored_type(source) != made.type()) return;
     late_->defer(position);
     deferred_.push_back(column);
   }
@@ -223,7 +231,7 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
 
  private:
   struct Output {
-    const FileSet::Source* source;
+    FileSet::Source source;
     size_t position;   // In the file's batches, if it is stored.
     OwnedColumn made;  // For what the file does not deliver as it is.
   };
@@ -246,8 +254,11 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
 class FileSetStream final : public TableStream {
  public:
   FileSetStream(std::shared_ptr<const FileSet> set, std::vector<size_t> columns,
-                std::vector<ScanPredicate> predicates)
-      : set_(std::move(set)), columns_(std::move(columns)), predicates_(std::move(predicates)) {
+                std::vector<ScanPredicate> predicates, std::vector<StreamedFacts> claimed)
+      : set_(std::move(set)),
+        columns_(std::move(columns)),
+        predicates_(std::move(predicates)),
+        claimed_(std::move(claimed)) {
     Activity::current().expect(set_->rows);
   }
 
@@ -256,7 +267,7 @@ class FileSetStream final : public TableStream {
     for (; file_ < set_->files.size(); ++file_, parts_ = nullptr) {
       if (!parts_) parts_ = open_file();
       if (std::unique_ptr<FilePart> part = parts_()) {
-        return std::make_unique<FileSetPart>(set_, file_, columns_, next_number_++,
+        return std::make_unique<FileSetPart>(set_, file_, columns_, claimed_, next_number_++,
                                              std::move(part));
       }
     }
@@ -269,9 +280,13 @@ class FileSetStream final : public TableStream {
     const std::vector<FileSet::Source>& sources = set_->sources[file_];
     std::vector<size_t> stored;
     std::vector<size_t> positions;  // Of each of the stream's columns in `stored`.
-    for (const size_t column : columns_) {
+    std::vector<StreamedFacts> facts;
+    for (size_t i = 0; i < columns_.size(); ++i) {
       positions.push_back(stored.size());
-      if (const auto in_file = sources[column].column) stored.push_back(*in_file);
+      const std::optional<size_t> in_file = sources[columns_[i]].column;
+      if (!in_file) continue;
+      stored.push_back(*in_file);
+      if (!claimed_.empty()) facts.push_back(claimed_[i]);
     }
 
     std::vector<ScanPredicate> passed_on;
@@ -286,12 +301,13 @@ class FileSetStream final : public TableStream {
       }
     }
     if (stored.empty()) return counted_parts(file.rows());
-    return file.read(std::move(stored), std::move(passed_on));
+    return file.read_as_claimed(std::move(stored), std::move(passed_on), facts);
   }
 
   std::shared_ptr<const FileSet> set_;
   std::vector<size_t> columns_;
   std::vector<ScanPredicate> predicates_;
+  std::vector<StreamedFacts> claimed_;
   std::mutex mutex_;
   size_t file_ = 0;
   FileParts parts_;
@@ -320,8 +336,10 @@ void append_widened(const BatchColumn& values, Type type, size_t rows, OwnedColu
 
 std::unique_ptr<TableStream> open_stream(std::shared_ptr<const FileSet> set,
                                          std::vector<size_t> columns,
-                                         std::vector<ScanPredicate> predicates) {
-  return std::make_unique<FileSetStream>(std::move(set), std::move(columns), std::move(predicates));
+                                         std::vector<ScanPredicate> predicates,
+                                         std::vector<StreamedFacts> claimed) {
+  return std::make_unique<FileSetStream>(std::move(set), std::move(columns), std::move(predicates),
+                                         std::move(claimed));
 }
 
 }  // namespace sqlc

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/io/file_claims.h"
 #include "runtime/io/file_estimates.h"
 #include "runtime/io/file_set.h"
 #include "runtime/io/opening.h"
@@ -30,6 +31,17 @@ class FileTable final : public StreamedTable {
   double estimated_distinct(size_t column) const override { return estimates(column).distinct(); }
   std::span<const Scalar> sample(size_t column) const override {
     return estimates(column).sample();
+  }
+
+  std::shared_ptr<const Claims> claims(bool with_dictionaries) const override {
+    const std::scoped_lock lock(mutex_);
+    try {
+      refresh();
+    } catch (const Diagnostic&) {
+      return nullptr;  // The scan will tell.
+    }
+    if (!claims_ || claims_->set != current_) claims_ = std::make_shared<FileSetClaims>(current_);
+    return claims_for_scan(claims_, with_dictionaries, request_);
   }
 
   std::unique_ptr<TableStream> open(std::vector<size_t> columns,
@@ -74,6 +86,7 @@ class FileTable final : public StreamedTable {
   FileRequest request_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const FileSet> current_;
+  mutable std::shared_ptr<FileSetClaims> claims_;
   Schema schema_;
   mutable std::vector<const FileColumnEstimates*> estimates_;  // Of current_, by column.
   mutable std::deque<FileColumnEstimates> made_;  // Callers may still hold the older samples.

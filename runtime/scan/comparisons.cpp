@@ -54,16 +54,14 @@ IntegerInRange resolve_integers(const ParameterComparison& test, const Value& bo
   return integer_comparison(test.column, test.comparison, first, last, test.range);
 }
 
-ScanPredicate resolve_text(const ParameterComparison& test, const Column* stored,
+ScanPredicate resolve_text(const ParameterComparison& test, const StringHeap* dictionary,
                            std::string_view text) {
-  if (stored == nullptr || stored->encoding != Encoding::kDictionary) {
+  if (dictionary == nullptr)
     return TextPattern{test.column, {std::string(text)}, test.comparison == kNotEqual};
-  }
-  const StringHeap& dictionary = *stored->strings;
-  if (dictionary.ordered) return code_comparison(test.column, test.comparison, text, dictionary);
+  if (dictionary->ordered) return code_comparison(test.column, test.comparison, text, *dictionary);
   uint64_t code = 0;
-  while (code < dictionary.count && dictionary.at(code) != text) ++code;
-  return integer_comparison(test.column, test.comparison, code, code, {0, dictionary.count - 1});
+  while (code < dictionary->count && dictionary->at(code) != text) ++code;
+  return integer_comparison(test.column, test.comparison, code, code, {0, dictionary->count - 1});
 }
 
 }  // namespace
@@ -82,11 +80,10 @@ IntegerInRange integer_comparison(size_t column, ExprKind kind, Int128 first, In
 
 IntegerInRange code_comparison(size_t column, ExprKind kind, std::string_view text,
                                const StringHeap& dictionary) {
-  const auto codes = std::views::iota(int64_t{0}, static_cast<int64_t>(dictionary.count));
-  const auto equal =
-      std::ranges::equal_range(codes, text, {}, [&](int64_t code) { return dictionary.at(code); });
-  return integer_comparison(column, kind, equal.begin() - codes.begin(),
-                            equal.end() - codes.begin() - 1, {0, dictionary.count - 1});
+  const Int128 first = dictionary.lower_bound(text);
+  const bool is_there = first < dictionary.count && dictionary.at(first) == text;
+  return integer_comparison(column, kind, first, is_there ? first : first - 1,
+                            {0, dictionary.count - 1});
 }
 
 std::optional<RealInRange> real_comparison(size_t column, ExprKind kind, const Value& value) {
@@ -113,11 +110,12 @@ std::optional<RealInRange> real_comparison(size_t column, ExprKind kind, const V
   }
 }
 
-std::optional<ScanPredicate> resolve(const ParameterComparison& comparison, const Column* stored,
+std::optional<ScanPredicate> resolve(const ParameterComparison& comparison,
+                                     const StringHeap* dictionary,
                                      std::span<const Value> parameters) {
   const Value bound = evaluate_with(*comparison.bound, parameters);
   if (bound.is_null()) return std::nullopt;
-  if (bound.type().is_text()) return resolve_text(comparison, stored, bound.as_text());
+  if (bound.type().is_text()) return resolve_text(comparison, dictionary, bound.as_text());
   const auto is_real_column = [](const Expr& node) {
     return node.is_column() && node.type.is_real();
   };

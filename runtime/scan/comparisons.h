@@ -19,9 +19,10 @@ IntegerInRange code_comparison(size_t column, ExprKind kind, std::string_view te
 // Not for kNotEqual. Nothing if no value passes.
 std::optional<RealInRange> real_comparison(size_t column, ExprKind kind, const Value& value);
 
-// What the comparison comes to in one run, or nothing if no row passes. `stored` is the column, if
-// that is resident.
-std::optional<ScanPredicate> resolve(const ParameterComparison& comparison, const Column* stored,
+// What the comparison comes to in one run, or nothing if no row passes. `dictionary` is that of the
+// column's codes, if kernels see such.
+std::optional<ScanPredicate> resolve(const ParameterComparison& comparison,
+                                     const StringHeap* dictionary,
                                      std::span<const Value> parameters);
 
 }  // namespace sqlc

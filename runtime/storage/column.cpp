@@ -1,6 +1,8 @@
 #include "runtime/storage/column.h"
 
+#include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "runtime/storage/arrays.h"
 #include "runtime/storage/column_version.h"
@@ -25,6 +27,12 @@ std::shared_ptr<const Column> Column::of(Type type, std::span<const Scalar> valu
   WorkerPool this_thread(1);
   append_slices(*version, std::move(slices), kAnyCodes, this_thread);
   return share_column(version);
+}
+
+uint64_t StringHeap::lower_bound(std::string_view text) const {
+  const auto codes = std::views::iota(int64_t{0}, static_cast<int64_t>(count));
+  return std::ranges::lower_bound(codes, text, {}, [&](int64_t code) { return at(code); }) -
+         codes.begin();
 }
 
 Scalar Column::at(uint64_t row) const {

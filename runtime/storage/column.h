@@ -27,6 +27,8 @@ struct StringHeap {
   std::string_view at(uint64_t code) const {
     return {bytes + offset(code), bytes + offset(code + 1)};
   }
+  // In an ordered heap, the first code whose string is not less than the text, or `count`.
+  uint64_t lower_bound(std::string_view text) const;
 };
 
 enum class Encoding : uint8_t {

@@ -80,12 +80,18 @@ class TableStream {
 // What is exactly true of a streamed column, beyond what its Field says.
 struct StreamedFacts {
   bool has_nulls = true;
-  std::optional<Range> range;  // Of its integers.
+  std::optional<Range> range;  // Of its integers or codes.
+  // If set, batches hold its text as INT codes into this heap, which is ordered.
+  std::shared_ptr<const StringHeap> dictionary;
 };
+
+class Claims;
 
 class StreamedTable : public Table {
  public:
   virtual StreamedFacts facts(size_t /*column*/) const { return {}; }
+  // What its files say of their contents now, if it has files.
+  virtual std::shared_ptr<const Claims> claims(bool /*with_dictionaries*/) const { return nullptr; }
   // Batches hold `columns`, in that order. Each predicate tests one of them, numbered as batches
   // do, and may be used to skip rows; the caller still tests those that it gets.
   virtual std::unique_ptr<TableStream> open(std::vector<size_t> columns,

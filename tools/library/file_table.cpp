@@ -15,6 +15,9 @@ class ForwardingTable : public StreamedTable {
     return target().estimated_distinct(column);
   }
   std::span<const Scalar> sample(size_t column) const override { return target().sample(column); }
+  std::shared_ptr<const Claims> claims(bool with_dictionaries) const override {
+    return target().claims(with_dictionaries);
+  }
   std::unique_ptr<TableStream> open(std::vector<size_t> columns,
                                     std::vector<ScanPredicate> predicates) const override {
     return target().open(std::move(columns), std::move(predicates));

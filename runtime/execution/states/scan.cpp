@@ -15,6 +15,7 @@
 #include "runtime/scan/comparisons.h"
 #include "runtime/scan/row_selector.h"
 #include "runtime/storage/bounded_part.h"
+#include "runtime/storage/claims.h"
 #include "runtime/storage/late_columns.h"
 
 namespace sqlc {
@@ -79,15 +80,21 @@ class Scan final : public State {
     std::optional<Int128> rank;  // None of its rows has a lower one.
   };
 
+  std::shared_ptr<const StringHeap> dictionary_of(size_t column,
+                                                  const ResidentTable* resident) const {
+    if (resident == nullptr) return spec_.claims ? spec_.claims->facts(column).dictionary : nullptr;
+    const Column& stored = *resident->column(column);
+    return stored.encoding == Encoding::kDictionary ? stored.strings : nullptr;
+  }
+
   // False if no row can pass.
   bool resolve_predicates(const ResidentTable* resident) {
     predicates_ = spec_.predicates;
     for (ScanPredicate& predicate : predicates_) {
       const auto* comparison = std::get_if<ParameterComparison>(&predicate);
       if (comparison == nullptr) continue;
-      const size_t index = spec_.columns[comparison->column];
-      const Column* stored = resident != nullptr ? resident->column(index).get() : nullptr;
-      auto resolved = resolve(*comparison, stored, execution_.parameters());
+      const auto dictionary = dictionary_of(spec_.columns[comparison->column], resident);
+      auto resolved = resolve(*comparison, dictionary.get(), execution_.parameters());
       if (!resolved) return false;
       predicate = *std::move(resolved);
     }
@@ -208,10 +215,13 @@ class Scan final : public State {
 
   void read_streamed(const StreamedTable& table, PipelineRun& run) {
     types_.clear();
-    for (const size_t index : spec_.columns) types_.push_back(table.schema()[index].type);
+    for (const size_t index : spec_.columns)
+      types_.push_back(dictionary_of(index, nullptr) ? TypeId::kInt : table.schema()[index].type);
     all_valid_.assign(Settings::kMaxMorselRows / 64, ~uint64_t{0});
     const std::vector<size_t> untested = untested_columns();
-    const std::unique_ptr<TableStream> stream = table.open(spec_.columns, skipping_predicates());
+    const std::unique_ptr<TableStream> stream =
+        spec_.claims ? spec_.claims->open(spec_.columns, skipping_predicates())
+                     : table.open(spec_.columns, skipping_predicates());
 
     std::vector<RankedPart> ranked =
         run.is_in_order() ? std::vector<RankedPart>() : rank_parts(*stream);

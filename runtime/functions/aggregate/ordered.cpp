@@ -9,6 +9,7 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/functions/aggregate/percentile.h"
+#include "runtime/functions/aggregate/sliding.h"
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/typed.h"
 #include "runtime/types/partition_hash.h"
@@ -269,10 +270,10 @@ struct TextList {
   }
 };
 
-constexpr auto kContinuous =
-    aggregate_function<NarrowPercentile, &NarrowPercentile::continuous>("percentile");
-constexpr auto kDiscrete =
-    aggregate_function<NarrowPercentile, &NarrowPercentile::discrete>("percentile_disc");
+constexpr auto kContinuous = aggregate_function<NarrowPercentile, &NarrowPercentile::continuous>(
+    "percentile", {.sliding = sliding_continuous_percentile});
+constexpr auto kDiscrete = aggregate_function<NarrowPercentile, &NarrowPercentile::discrete>(
+    "percentile_disc", {.sliding = sliding_discrete_percentile});
 
 ExprPtr fraction_argument(const Invocation& in, size_t i) {
   const Value fraction = in.constant(i, kDouble);
@@ -301,8 +302,8 @@ ExprPtr bind_within_group(const Invocation& in) {
 }
 
 ExprPtr bind_percentile_approx(const Invocation& in) {
-  static constexpr auto kNarrow =
-      aggregate_function<NarrowPercentile, &NarrowPercentile::discrete>("percentile_approx");
+  static constexpr auto kNarrow = aggregate_function<NarrowPercentile, &NarrowPercentile::discrete>(
+      "percentile_approx", {.sliding = sliding_discrete_percentile});
   static constexpr auto kWide = aggregate_function<WidePercentile>("percentile_approx");
   if (in.args.size() > 2 && in.constant(2, kInt).as_integer() <= 0) {
     throw Diagnostic(ErrorKind::kBind, in.span, "the accuracy of {} must be positive", in.name);
@@ -316,7 +317,8 @@ ExprPtr bind_percentile_approx(const Invocation& in) {
 ExprPtr bind_mode(const Invocation& in) {
   return with_holder_of(in.type(0), [&]<typename T>(T) {
     static constexpr auto kOfCounts = aggregate_function<ModeOfCounts<T>>("mode");
-    static constexpr auto kMode = aggregate_function<Mode<T>>("mode", &kOfCounts);
+    static constexpr auto kMode =
+        aggregate_function<Mode<T>>("mode", {.of_counts = &kOfCounts, .sliding = sliding_mode});
     return in.aggregate(kMode, in.type(0), in.args);
   });
 }

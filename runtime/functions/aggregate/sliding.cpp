@@ -66,10 +66,12 @@ class SplitWords {
   size_t size() const { return low_.size() + high_.size(); }
 
   void add(Call& call, int64_t word) {
-    is_low(word) ? low_.add(call, word) : high_.add(call, ~word);
+    if (is_low(word)) return low_.add(call, word);
+    high_.add(call, ~word);
   }
   void remove(Call& call, int64_t word) {
-    is_low(word) ? low_.remove(call, word) : high_.remove(call, ~word);
+    if (is_low(word)) return low_.remove(call, word);
+    high_.remove(call, ~word);
   }
 
   std::pair<int64_t, int64_t> neighbours(Call& call, size_t rank) const {
@@ -167,8 +169,9 @@ struct RankedMode {
 template <typename State>
 struct Sliding : State {
   void update(Call& call, const Scalar* args) {
-    const bool leaves = args[call.site->arg_types.size() - 1].integer != 0;
-    leaves ? State::remove(call, args) : State::update(call, args);
+    const bool leaves_frame = args[call.site->arg_types.size() - 1].integer != 0;
+    if (leaves_frame) return State::remove(call, args);
+    State::update(call, args);
   }
   void merge(Call& /*call*/, const Sliding& /*other*/) { std::unreachable(); }
 };
@@ -176,25 +179,30 @@ struct Sliding : State {
 template <typename State, auto Finish = &State::finish>
 constexpr AggregateFunction kSliding = aggregate_function<Sliding<State>, Finish>("sliding");
 
+using RankedPercentile = Percentile<SplitWords>;
+
+const AggregateFunction& sliding_distinct_count(Type type) {
+  return *with_holder_of(type, []<typename T>(T) { return &kSliding<DistinctCount<T>>; });
+}
+
 }  // namespace
 
-const AggregateFunction* sliding_form(const AggregateFunction& function,
-                                      std::span<const ExprPtr> args) {
-  using Ranked = Percentile<SplitWords>;
-  const std::string_view name = function.name;
-  if (name == "percentile") return &kSliding<Ranked, &Ranked::continuous>;
-  if (name == "percentile_disc" || (name == "percentile_approx" && args[0]->type.width() <= 8))
-    return &kSliding<Ranked, &Ranked::discrete>;
-  if (args.size() != 1) return nullptr;
-  return with_holder_of(args[0]->type, [&]<typename T>(T) -> const AggregateFunction* {
-    if (name == "mode") return &kSliding<RankedMode<T>>;
-    return name == "count_distinct" ? &kSliding<DistinctCount<T>> : nullptr;
-  });
+const AggregateFunction& sliding_continuous_percentile(Type /*type*/) {
+  return kSliding<RankedPercentile, &RankedPercentile::continuous>;
+}
+
+const AggregateFunction& sliding_discrete_percentile(Type /*type*/) {
+  return kSliding<RankedPercentile, &RankedPercentile::discrete>;
+}
+
+const AggregateFunction& sliding_mode(Type type) {
+  return *with_holder_of(type, []<typename T>(T) { return &kSliding<RankedMode<T>>; });
 }
 
 const AggregateFunction& distinct_count(Type type) {
   return *with_holder_of(type, []<typename T>(T) {
-    static constexpr auto kFunction = aggregate_function<DistinctCount<T>>("count_distinct");
+    static constexpr auto kFunction =
+        aggregate_function<DistinctCount<T>>("count_distinct", {.sliding = sliding_distinct_count});
     return &kFunction;
   });
 }

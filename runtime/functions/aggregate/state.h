@@ -56,14 +56,15 @@ template <typename State, auto Finish>
 inline const NamedBody kNamedAggregate{typeid(BodyTag<State, Finish>),
                                        &kAggregateBody<State, Finish>};
 
+// `forms` has those of its other forms that exist.
 template <typename State, auto Finish = &State::finish>
 constexpr AggregateFunction aggregate_function(std::string_view name,
-                                               const AggregateFunction* of_counts = nullptr) {
+                                               AggregateFunction forms = {}) {
   static_cast<void>(&kNamedAggregate<State, Finish>);
-  return {.name = name,
-          .kind = AggregateKind::kCalled,
-          .body = &kAggregateBody<State, Finish>,
-          .of_counts = of_counts};
+  forms.name = name;
+  forms.kind = AggregateKind::kCalled;
+  forms.body = &kAggregateBody<State, Finish>;
+  return forms;
 }
 
 template <typename T>

@@ -146,6 +146,8 @@ class TypedChunkReader final : public ChunkReader {
     const size_t count = page_.dictionary_coded ? decode_codes(rows, values)
                                                 : decode_values(rows, values + rows.begin * width_);
     if (count == rows.size()) return {values, nullptr};
+    if (!type_.claimed.has_nulls)
+      throw parquet::ParquetException("it has NULLs, though the file's statistics count none");
     auto* validity = room_for<uint64_t>(validity_, words_for_bits(rows.end));
     pack_levels(levels_.as<int16_t>(), rows.begin, rows.end, validity);
     return {values, validity};

@@ -6,13 +6,16 @@
 
 #include <algorithm>
 
+#include "runtime/base/settings.h"
 #include "runtime/io/arrow/formats.h"
 #include "runtime/io/arrow/parquet_bloom.h"
 #include "runtime/io/arrow/parquet_chunk.h"
+#include "runtime/io/arrow/parquet_dictionary.h"
 #include "runtime/io/arrow/snappy_pages.h"
 #include "runtime/io/arrow/support.h"
 #include "runtime/io/pruning.h"
 #include "runtime/storage/bounded_part.h"
+#include "runtime/storage/claims.h"
 #include "runtime/storage/late_columns.h"
 #include "runtime/types/type_name.h"
 
@@ -56,9 +59,15 @@ class ParquetFile final : public DataFile {
   uint64_t rows() const override { return footer_->num_rows(); }
   std::optional<Type> recorded_type(std::string_view column) const override;
   ColumnClaims claims(size_t column) const override;
+  bool list_texts(size_t column, TextList& texts) const override;
   void sample(size_t column, size_t rows, OwnedColumn& values) const override;
   size_t sample_rows(size_t rows) const override;
-  FileParts read(std::vector<size_t> columns, std::vector<ScanPredicate> predicates) const override;
+  FileParts read(std::vector<size_t> columns,
+                 std::vector<ScanPredicate> predicates) const override {
+    return read_as_claimed(std::move(columns), std::move(predicates), {});
+  }
+  FileParts read_as_claimed(std::vector<size_t> columns, std::vector<ScanPredicate> predicates,
+                            std::span<const StreamedFacts> facts) const override;
 
  private:
   class RowGroupPart;
@@ -66,6 +75,12 @@ class ParquetFile final : public DataFile {
   struct Column {
     int leaf = -1;
     std::optional<ParquetType> type;  // Nothing if it cannot be read.
+  };
+
+  struct Request {
+    std::vector<size_t> columns;
+    std::vector<ScanPredicate> predicates;
+    std::vector<StreamedFacts> claimed;  // For each of the columns, or for none.
   };
 
   // The first rows of a row group.
@@ -89,14 +104,13 @@ class ParquetFile final : public DataFile {
 
 class ParquetFile::RowGroupPart final : public FilePart, public LateColumns, public BoundedPart {
  public:
-  RowGroupPart(const ParquetFile& file, int group, std::span<const size_t> columns,
-               std::shared_ptr<const std::vector<ScanPredicate>> predicates)
+  RowGroupPart(const ParquetFile& file, int group, std::shared_ptr<const Request> request)
       : file_(file),
         group_(group),
         rows_(file.group_rows_[group]),
-        predicates_(std::move(predicates)),
-        batch_(columns.size()) {
-    for (const size_t column : columns) chunks_.push_back({column});
+        request_(std::move(request)),
+        batch_(request_->columns.size()) {
+    for (const size_t column : request_->columns) chunks_.push_back({column});
   }
 
   std::optional<Batch> next(size_t max_rows) override {
@@ -138,8 +152,8 @@ class ParquetFile::RowGroupPart final : public FilePart, public LateColumns, pub
   // How many rows from `row` on can be read at once, up to `most`. They end where any page does, so
   // that their strings can point into the pages.
   size_t seek(When when, uint64_t row, size_t most) {
-    for_each_chunk(when, [&](Chunk& chunk, size_t /*index*/) {
-      if (!chunk.reader) chunk.reader = open_chunk(chunk.column);
+    for_each_chunk(when, [&](Chunk& chunk, size_t index) {
+      if (!chunk.reader) chunk.reader = open_chunk(index);
       const size_t available = chunk.reader->seek(row);
       const bool stored = file_.schema_[chunk.column].type != TypeId::kNull;
       if (available == 0 || (available > rows_ - row && stored)) {
@@ -161,13 +175,24 @@ class ParquetFile::RowGroupPart final : public FilePart, public LateColumns, pub
     for (size_t index = 0; index < chunks_.size(); ++index) {
       Chunk& chunk = chunks_[index];
       if (chunk.when != when) continue;
-      decoding(file_.listed_.path, file_.schema_[chunk.column].name, [&] { action(chunk, index); });
+      try {
+        decoding(file_.listed_.path, file_.schema_[chunk.column].name,
+                 [&] { action(chunk, index); });
+      } catch (const Diagnostic& error) {
+        // If the file is damaged instead, the plan without claims meets that too.
+        if (error.kind() == ErrorKind::kIo && !request_->claimed.empty()) throw BrokenClaim(error);
+        throw;
+      }
     }
   }
 
-  std::unique_ptr<ChunkReader> open_chunk(size_t column) const {
-    const auto& [leaf, type] = file_.columns_[column];
-    return ChunkReader::make(*file_.footer_->schema()->Column(leaf), type.value(), pages_of(leaf));
+  std::unique_ptr<ChunkReader> open_chunk(size_t index) const {
+    const auto& [leaf, type] = file_.columns_[chunks_[index].column];
+    const auto& claimed = request_->claimed;
+    return ChunkReader::make(
+        *file_.footer_->schema()->Column(leaf),
+        type.value().as_claimed(claimed.empty() ? StreamedFacts{} : claimed[index]),
+        pages_of(leaf));
   }
 
   std::unique_ptr<parquet::PageReader> pages_of(int leaf) const {
@@ -201,15 +226,15 @@ class ParquetFile::RowGroupPart final : public FilePart, public LateColumns, pub
         const auto& [leaf, type] = file_.columns_[chunks_[tested_column(predicate)].column];
         return bloom_filter_rejects(*reader_, group_, leaf, type.value(), predicate);
       };
-      if (predicates_ && std::ranges::any_of(*predicates_, rejects)) end_ = rows_;
+      if (std::ranges::any_of(request_->predicates, rejects)) end_ = rows_;
     });
   }
 
   const ParquetFile& file_;
   int group_;
   uint64_t rows_;
-  std::shared_ptr<const std::vector<ScanPredicate>> predicates_;  // May be null.
-  uint64_t first_ = 0;                                            // The rows of the last batch.
+  std::shared_ptr<const Request> request_;
+  uint64_t first_ = 0;  // The rows of the last batch.
   uint64_t end_ = 0;
   parquet::ReaderProperties properties_ = reader_properties();
   std::shared_ptr<arrow::io::ReadableFile> source_;
@@ -313,15 +338,49 @@ ColumnClaims ParquetFile::claims(size_t column) const {
       claims.least_distinct = std::max(claims.least_distinct, distinct);
     }
   }
-  if (schema_[column].type.storage() != Storage::kInteger) return claims;
+  bool is_bounded = schema_[column].type.storage() == Storage::kInteger;
+  claims.has_nulls = claims.has_values = false;
   for (int group = 0; group < groups(); ++group) {
     const ValueBounds known = bounds(group, column);
-    if (!known.may_have_values) continue;
-    if (known.min.is_null()) return {std::nullopt, claims.least_distinct};
+    claims.has_nulls |= known.may_have_nulls && schema_[column].nullable;
+    claims.has_values |= known.may_have_values;
+    is_bounded &= !known.may_have_values || !known.min.is_null();
+    if (!is_bounded || !known.may_have_values) continue;
     const Range range{known.min.as_integer(), known.max.as_integer()};
     claims.range = range.hull(claims.range.value_or(range));
   }
+  if (!is_bounded) claims.range.reset();
   return claims;
+}
+
+bool ParquetFile::list_texts(size_t column, TextList& texts) const {
+  const auto& [leaf, type] = columns_[column];
+  if (!type || footer_->schema()->Column(leaf)->physical_type() != parquet::Type::BYTE_ARRAY)
+    return false;
+  const auto request = std::make_shared<const Request>(std::vector{column});
+  const auto list_values = [&](int group) {
+    if (!texts.admits(group_rows_[group], group_rows_[group])) return false;
+    RowGroupPart part(*this, group, request);
+    while (const std::optional<Batch> batch = part.next(Settings::kMaxMorselRows)) {
+      for (size_t row = 0; row < batch->rows; ++row) {
+        const Scalar value = batch->columns.front().at(type->type, row);
+        if (!value.null) texts.add(value.text.view());
+      }
+    }
+    return true;
+  };
+  try {
+    const auto source = open_listed(listed_);
+    return std::ranges::all_of(std::views::iota(0, groups()), [&](int group) {
+      const auto row_group = footer_->RowGroup(group);
+      const auto chunk = row_group->ColumnChunk(leaf);
+      if (!chunk->has_dictionary_page())
+        return !bounds(group, column).may_have_values || list_values(group);
+      return list_dictionary(*source, *chunk, *footer_->schema()->Column(leaf), *type, texts);
+    });
+  } catch (const std::exception&) {
+    return false;  // The scan will tell what is wrong, if it comes to that part.
+  }
 }
 
 // Each stretch costs the decompression of a page, which may be a whole chunk. So there are few
@@ -355,8 +414,9 @@ void ParquetFile::sample(size_t column, size_t rows, OwnedColumn& values) const 
     for (size_t left = sample_rows(rows); left > 0; --left) values.append(Scalar{});
     return;
   }
+  const auto request = std::make_shared<const Request>(std::vector{column});
   for (auto [group, left] : stretches(rows)) {
-    RowGroupPart part(*this, group, {&column, 1}, nullptr);
+    RowGroupPart part(*this, group, request);
     while (const std::optional<Batch> batch = left > 0 ? part.next(left) : std::nullopt) {
       values.append(batch->columns.front(), batch->rows);
       left -= batch->rows;
@@ -364,8 +424,9 @@ void ParquetFile::sample(size_t column, size_t rows, OwnedColumn& values) const 
   }
 }
 
-FileParts ParquetFile::read(std::vector<size_t> columns,
-                            std::vector<ScanPredicate> predicates) const {
+FileParts ParquetFile::read_as_claimed(std::vector<size_t> columns,
+                                       std::vector<ScanPredicate> predicates,
+                                       std::span<const StreamedFacts> facts) const {
   for (const size_t column : columns) {
     const auto& [leaf, type] = columns_[column];
     if (type) continue;
@@ -376,16 +437,16 @@ FileParts ParquetFile::read(std::vector<size_t> columns,
                      nested ? "an array, map or struct" : stored->logical_type()->ToString())
         .advise(fmt::format("leave it out with * EXCEPT (`{}`)", schema_[column].name));
   }
-  return [this, columns = std::move(columns),
-          predicates = std::make_shared<const std::vector<ScanPredicate>>(std::move(predicates)),
-          next = 0]() mutable -> std::unique_ptr<FilePart> {
+  const auto request = std::make_shared<const Request>(std::move(columns), std::move(predicates),
+                                                       std::vector(std::from_range, facts));
+  return [this, request, next = 0]() mutable -> std::unique_ptr<FilePart> {
     while (next < groups()) {
       const int group = next++;
       const auto may_hold = [&](const ScanPredicate& predicate) {
-        return may_pass(predicate, bounds(group, columns[tested_column(predicate)]));
+        return may_pass(predicate, bounds(group, request->columns[tested_column(predicate)]));
       };
-      if (group_rows_[group] > 0 && std::ranges::all_of(*predicates, may_hold)) {
-        return std::make_unique<RowGroupPart>(*this, group, columns, predicates);
+      if (group_rows_[group] > 0 && std::ranges::all_of(request->predicates, may_hold)) {
+        return std::make_unique<RowGroupPart>(*this, group, request);
       }
     }
     return nullptr;

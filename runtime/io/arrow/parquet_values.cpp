@@ -111,23 +111,29 @@ std::optional<ParquetType> annotated_type(const parquet::ColumnDescriptor& colum
   throw parquet::ParquetException(fmt::format("a value is not a valid {}", type));
 }
 
+[[noreturn]] void refuse_range(const ParquetType& type) {
+  if (!type.claimed.range) refuse_value(type.type);
+  throw parquet::ParquetException("a value lies outside the bounds of the file's statistics");
+}
+
 // Stores the integer that `decode` makes of each value, if all fit the type.
 template <typename Stored, typename Decode>
-void store_each(Type type, std::span<const Stored> stored, void* out, Decode decode) {
+void store_each(const ParquetType& type, std::span<const Stored> stored, void* out, Decode decode) {
   const Range range = type.range();
-  const int width = type.width();
+  const int width = type.type.width();
   for (size_t row = 0; row < stored.size(); ++row) {
     const Int128 value = decode(stored[row]);
-    if (!range.contains(value)) refuse_value(type);
+    if (!range.contains(value)) refuse_range(type);
     store_integer(out, width, row, value);
   }
 }
 
 // The common case, in loops that vectorise.
 template <typename Stored>
-void store_signed(Type type, std::span<const Stored> stored, void* out) {
+void store_signed(const ParquetType& type, std::span<const Stored> stored, void* out) {
   constexpr Range kStorable = Range::of_width(sizeof(Stored));
   if (const Range range = type.range(); !range.contains(kStorable)) {
+    if (range.extent() > kStorable.max) return store_each(type, stored, out, std::identity());
     // Some value is outside the range if a distance to one of its ends is negative.
     using Bits = std::make_unsigned_t<Stored>;
     const auto min = static_cast<Bits>(range.min);
@@ -136,10 +142,10 @@ void store_signed(Type type, std::span<const Stored> stored, void* out) {
     for (const Stored value : stored) {
       distances |= (static_cast<Bits>(value) - min) | (max - static_cast<Bits>(value));
     }
-    if (static_cast<Stored>(distances) < 0) refuse_value(type);
+    if (static_cast<Stored>(distances) < 0) refuse_range(type);
   }
   if (out == stored.data()) return;
-  with_integer_type(type.width(), [&]<typename T>(T) {
+  with_integer_type(type.type.width(), [&]<typename T>(T) {
     std::ranges::transform(stored, static_cast<T*>(out),
                            [](Stored v) { return static_cast<T>(v); });
   });
@@ -168,11 +174,11 @@ void convert_integers(const ParquetType& type, std::span<const Stored> stored,
                       ConvertedValues out) {
   switch (type.meaning) {
     case Meaning::kUnsigned:
-      return store_each(type.type, stored, out.values, [](Stored value) {
+      return store_each(type, stored, out.values, [](Stored value) {
         return static_cast<std::make_unsigned_t<Stored>>(value);
       });
     case Meaning::kTimestamp:
-      return store_each(type.type, stored, out.values,
+      return store_each(type, stored, out.values,
                         [&](Stored ticks) { return to_micros(ticks, type.ticks_per_second); });
     case Meaning::kTimeOfDay:
       std::ranges::transform(stored, static_cast<Text*>(out.values), [&](Stored ticks) {
@@ -180,7 +186,7 @@ void convert_integers(const ParquetType& type, std::span<const Stored> stored,
       });
       return;
     default:
-      return store_signed(type.type, stored, out.values);
+      return store_signed(type, stored, out.values);
   }
 }
 
@@ -226,6 +232,13 @@ bool are_utf8(std::span<const parquet::ByteArray> strings) {
   return is_utf8({begin, end});
 }
 
+int32_t code_of(std::string_view text, const StringHeap& dictionary) {
+  const uint64_t code = dictionary.lower_bound(text);
+  if (code == dictionary.count || dictionary.at(code) != text)
+    throw parquet::ParquetException("a string is in none of the file's dictionaries");
+  return static_cast<int32_t>(code);
+}
+
 template <typename T>
 void copy_unless_in_place(std::span<const T> stored, void* out) {
   if (out != stored.data()) std::ranges::copy(stored, static_cast<T*>(out));
@@ -240,6 +253,13 @@ std::optional<ParquetType> ParquetType::of(const parquet::ColumnDescriptor& colu
   std::optional<ParquetType> type = annotated_type(column);
   if (type) type->fixed_length = column.type_length();
   return type;
+}
+
+ParquetType ParquetType::as_claimed(const StreamedFacts& facts) const {
+  ParquetType checked = *this;
+  checked.claimed = facts;
+  if (facts.dictionary) checked.type = TypeId::kInt;
+  return checked;
 }
 
 void convert(const ParquetType& /*type*/, std::span<const bool> stored, ConvertedValues out) {
@@ -260,7 +280,7 @@ void convert(const ParquetType& type, std::span<const int64_t> stored, Converted
 }
 
 void convert(const ParquetType& type, std::span<const parquet::Int96> stored, ConvertedValues out) {
-  store_each(type.type, stored, out.values, [](const parquet::Int96& value) {
+  store_each(type, stored, out.values, [](const parquet::Int96& value) {
     constexpr int64_t kJulianDayOfEpoch = 2'440'588;
     int64_t nanos = 0;
     std::memcpy(&nanos, value.value.data(), sizeof nanos);
@@ -280,9 +300,15 @@ void convert(const ParquetType& /*type*/, std::span<const double> stored, Conver
 void convert(const ParquetType& type, std::span<const parquet::ByteArray> stored,
              ConvertedValues out) {
   if (type.type.is_decimal()) {
-    return store_each(type.type, stored, out.values, [&](const parquet::ByteArray& value) {
+    return store_each(type, stored, out.values, [&](const parquet::ByteArray& value) {
       return from_big_endian(type.type, {value.ptr, value.len});
     });
+  }
+  if (const StringHeap* dictionary = type.claimed.dictionary.get()) {
+    std::ranges::transform(stored, static_cast<int32_t*>(out.values), [&](const auto& value) {
+      return code_of({reinterpret_cast<const char*>(value.ptr), value.len}, *dictionary);
+    });
+    return;
   }
   if (type.type == TypeId::kString && !are_utf8(stored)) {
     throw parquet::ParquetException("a string is not valid UTF-8");
@@ -296,7 +322,7 @@ void convert(const ParquetType& type, std::span<const parquet::FixedLenByteArray
              ConvertedValues out) {
   const auto length = static_cast<size_t>(type.fixed_length);
   if (type.type.is_decimal()) {
-    store_each(type.type, stored, out.values,
+    store_each(type, stored, out.values,
                [&](const auto& value) { return from_big_endian(type.type, {value.ptr, length}); });
   } else if (type.meaning == Meaning::kHalfFloat) {
     std::ranges::transform(stored, static_cast<float*>(out.values), [](const auto& value) {

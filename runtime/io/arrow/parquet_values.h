@@ -7,7 +7,7 @@
 #include <span>
 
 #include "runtime/memory/arena.h"
-#include "runtime/types/scalar.h"
+#include "runtime/storage/table.h"
 
 namespace sqlc {
 
@@ -28,10 +28,16 @@ struct ParquetType {
   // Whether bounds of the stored values, once converted, bound the SQL values.
   bool keeps_order() const { return meaning != Meaning::kTimeOfDay && meaning != Meaning::kUuid; }
 
+  // The same for a reader that makes sure of these facts, and gives codes if they have a
+  // dictionary.
+  ParquetType as_claimed(const StreamedFacts& facts) const;
+  Range range() const { return claimed.range.value_or(type.range()); }
+
   Type type;
   Meaning meaning = Meaning::kPlain;
   int64_t ticks_per_second = 0;  // Of a timestamp or a time of day.
   int fixed_length = 0;
+  StreamedFacts claimed;
 };
 
 // Where converted values go: an array as in a batch, and room for text that has to be made.
@@ -40,8 +46,8 @@ struct ConvertedValues {
   Arena& text;
 };
 
-// Each throws a ParquetException if a value does not fit the type. Numbers that keep their width
-// may be converted in place, and text may point to the stored bytes.
+// Each throws a ParquetException if a value does not fit the type or its claims. Numbers that keep
+// their width may be converted in place, and text may point to the stored bytes.
 void convert(const ParquetType& type, std::span<const bool> stored, ConvertedValues out);
 void convert(const ParquetType& type, std::span<const int32_t> stored, ConvertedValues out);
 void convert(const ParquetType& type, std::span<const int64_t> stored, ConvertedValues out);

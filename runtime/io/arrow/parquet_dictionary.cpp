@@ -1,0 +1,45 @@
+#include "runtime/io/arrow/parquet_dictionary.h"
+
+#include <arrow/io/memory.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+#include <parquet/encoding.h>
+#include <parquet/exception.h>
+
+#include <vector>
+
+#include "runtime/io/arrow/support.h"
+
+namespace sqlc {
+
+bool list_dictionary(arrow::io::RandomAccessFile& file, const parquet::ColumnChunkMetaData& chunk,
+                     const parquet::ColumnDescriptor& column, const ParquetType& type,
+                     TextList& texts) {
+  // Writers turn to plain pages only once the dictionary is far larger.
+  constexpr int64_t kLargestPage = 256 << 10;
+  const int64_t start = chunk.dictionary_page_offset();
+  const int64_t bytes = chunk.data_page_offset() - start;
+  if (start <= 0 || bytes <= 0 || bytes > kLargestPage) return false;
+
+  PARQUET_ASSIGN_OR_THROW(const auto stored, file.ReadAt(start, bytes));
+  const auto pages = parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(stored),
+                                               chunk.num_values(), chunk.compression(),
+                                               parquet::ReaderProperties(budget_pool()), column);
+  const auto page = std::dynamic_pointer_cast<parquet::DictionaryPage>(pages->NextPage());
+  if (!page || page->num_values() < 0 || page->num_values() > page->size() ||
+      !texts.admits(chunk.num_values(), page->num_values())) {
+    return false;
+  }
+
+  std::vector<parquet::ByteArray> entries(page->num_values());
+  const auto decoder = parquet::MakeTypedDecoder<parquet::ByteArrayType>(parquet::Encoding::PLAIN);
+  decoder->SetData(page->num_values(), page->data(), page->size());
+  if (decoder->Decode(entries.data(), page->num_values()) != page->num_values()) return false;
+  std::vector<Text> converted(entries.size());
+  Arena unused;
+  convert(type, entries, {converted.data(), unused});
+  for (const Text& text : converted) texts.add(text.view());
+  return true;
+}
+
+}  // namespace sqlc

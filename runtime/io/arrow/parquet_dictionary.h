@@ -1,0 +1,16 @@
+#pragma once
+
+#include <arrow/io/interfaces.h>
+#include <parquet/metadata.h>
+
+#include "runtime/io/arrow/parquet_values.h"
+#include "runtime/io/text_list.h"
+
+namespace sqlc {
+
+// Adds the entries of a chunk's dictionary page, and reads no other. False if they are too many.
+bool list_dictionary(arrow::io::RandomAccessFile& file, const parquet::ColumnChunkMetaData& chunk,
+                     const parquet::ColumnDescriptor& column, const ParquetType& type,
+                     TextList& texts);
+
+}  // namespace sqlc
