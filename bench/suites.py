@@ -36,6 +36,7 @@ SUITES = {
     "G": Suite("Small TPC-H, loaded, first run", Dataset("tpch", 1), first_run=True),
     "J": Suite("Logs, events and graphs, loaded, repeated run", Dataset("mixed", 10)),
     "K": Suite("The same on 1,000 rows, first run", Dataset("mixed", 0.0005), first_run=True),
+    "L": Suite("Logs, events and graphs from Parquet", Dataset("mixed", 10), loaded=False),
 }
 
 

@@ -154,7 +154,10 @@ class Translator {
   }
 
   void add_posix_class(string_view name, bool negated) {
-    add_class(fmt::format("[:{}{}:]", negated ? "^" : "", absl::AsciiStrToLower(name)), false);
+    // Alone, it is negated as a whole, which is after its case is folded.
+    const bool is_member = class_depth_ > 0;
+    add_class(fmt::format("[:{}{}:]", negated && is_member ? "^" : "", absl::AsciiStrToLower(name)),
+              negated && !is_member);
   }
 
   // A class within a class adds its members.
@@ -248,6 +251,8 @@ class Translator {
   }
 
   void add_any_line_break() {
+    // RE2 could count \r\n as two.
+    if (rest_.starts_with('{')) refuse("a count of \\R");
     out_ += "(?:";
     add_atom("\\r");
     add_atom("\\n");

@@ -22,7 +22,8 @@ enum class Case : uint8_t { kLower, kUpper, kTitle };
 
 bool is_cased(string_view character) {
   const int32_t point = code_point(character);
-  return point > 0 && (utf8proc_islower(point) != 0 || utf8proc_isupper(point) != 0);
+  return point > 0 && (utf8proc_islower(point) != 0 || utf8proc_isupper(point) != 0 ||
+                       utf8proc_category(point) == UTF8PROC_CATEGORY_LT);
 }
 
 // Marks and the punctuation within words, which Unicode passes over to find a final sigma.
@@ -62,9 +63,15 @@ void append_capital(TextBuilder& builder, Case wanted, int32_t point) {
   if (letters.empty() || (is_title && utf8proc_category(capital) == UTF8PROC_CATEGORY_LT)) {
     return append_code_point(builder, capital);
   }
-  for (const int32_t& letter : letters) {
-    const bool stays_small = is_title && &letter != letters.data();
-    append_code_point(builder, stays_small ? letter : utf8proc_toupper(letter));
+  constexpr int32_t kIotaBelow = 0x345;
+  bool stays_small = false;
+  for (const int32_t letter : letters) {
+    if (stays_small) {
+      append_code_point(builder, letter == U'ι' ? kIotaBelow : letter);
+      continue;
+    }
+    append_code_point(builder, utf8proc_toupper(letter));
+    stays_small = is_title && utf8proc_islower(letter) != 0;
   }
 }
 

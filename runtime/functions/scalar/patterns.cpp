@@ -149,12 +149,7 @@ constexpr Overload kLike = Overload::of<like>("like").failing_by_options();
 constexpr Overload kIlike = Overload::of<ilike>("ilike").failing_by_options();
 
 ExprPtr bind_like(const Invocation& in) {
-  const ExprPtr& text = in.args[0];
-  const ExprPtr pattern = standard_pattern(in);
-  const bool ignores_case = text->kind == ExprKind::kCall && text->function().name == "lower" &&
-                            pattern->is_literal() &&
-                            same_expr(*pattern, *folded(in.call("lower", {pattern})));
-  return ignores_case ? in.call(kIlike, {text->args[0], pattern}) : in.call(kLike, {text, pattern});
+  return in.call(kLike, {in.args[0], standard_pattern(in)});
 }
 
 ExprPtr bind_ilike(const Invocation& in) {

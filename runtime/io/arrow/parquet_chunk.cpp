@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <ranges>
 #include <utility>
 
@@ -19,7 +20,23 @@ struct CurrentPage {
   uint64_t begin = 0;  // Rows of the chunk.
   uint64_t end = 0;
   bool dictionary_coded = false;
+  std::span<const uint8_t> unread;  // Of its bytes, if it holds strings.
+  size_t bytes_per_row = 1;
   uint64_t wanted_row = 0;  // Pages that end before it are passed over.
+
+  // Each string's length tells where the next one lies, so a decoder would wait for every miss.
+  // These reads overlap, and unlike a burst of prefetches, none is dropped.
+  void bring_into_cache(size_t rows) const {
+    constexpr size_t kLine = 64;
+    const volatile uint8_t* bytes = unread.data();
+    for (size_t at = 0; at < std::min(unread.size(), rows * bytes_per_row); at += kLine)
+      static_cast<void>(bytes[at]);
+  }
+  // Some encodings make their strings elsewhere.
+  void read_up_to(const uint8_t* text) {
+    const auto offset = std::bit_cast<uintptr_t>(text) - std::bit_cast<uintptr_t>(unread.data());
+    if (offset < unread.size()) unread = unread.subspan(offset);
+  }
 };
 
 // Tells what page libparquet's column reader is on, which that reader keeps to itself. The footer
@@ -49,6 +66,8 @@ class WatchedPages final : public parquet::PageReader {
       // The column reader would take an empty page for the end.
       if (data == nullptr || data->num_values() <= 0) continue;
       current_.begin = std::exchange(current_.end, current_.end + data->num_values());
+      current_.unread = {data->data(), static_cast<size_t>(data->size())};
+      current_.bytes_per_row = data->size() / data->num_values() + 1;
       current_.dictionary_coded = data->encoding() == parquet::Encoding::RLE_DICTIONARY ||
                                   data->encoding() == parquet::Encoding::PLAIN_DICTIONARY;
       return page;
@@ -138,7 +157,11 @@ class TypedChunkReader final : public ChunkReader {
       page_.dictionary_coded ? read_codes(passed)
                              : read_stored(passed, room_for<Stored>(stored_, kStep));
     }
-    return page_.end - row_;
+    const size_t left = page_.end - row_;
+    if (!kHoldsStrings || page_.dictionary_coded) return left;
+    // Their text should stay in the cache while they are decoded, checked and used.
+    constexpr size_t kCachedBytes = 256 << 10;
+    return std::min(left, kCachedBytes / page_.bytes_per_row + 1);
   }
 
   BatchColumn read(const Rows& rows) override {
@@ -156,6 +179,7 @@ class TypedChunkReader final : public ChunkReader {
  private:
   using Reader = parquet::TypedColumnReader<Physical>;
   using Stored = Physical::c_type;
+  static constexpr bool kHoldsStrings = std::is_same_v<Stored, parquet::ByteArray>;
 
   // These four return the number of values that are not NULL.
   size_t decode_values(const Rows& rows, void* values) {
@@ -192,9 +216,14 @@ class TypedChunkReader final : public ChunkReader {
   }
 
   size_t read_stored(const Rows& rows, Stored* stored) {
-    return read_levels(rows, [&](int64_t wanted, int16_t* levels, int64_t* count) {
+    if constexpr (kHoldsStrings) page_.bring_into_cache(rows.size());
+    const size_t present = read_levels(rows, [&](int64_t wanted, int16_t* levels, int64_t* count) {
       return reader_->ReadBatch(wanted, levels, nullptr, stored, count);
     });
+    if constexpr (kHoldsStrings) {
+      if (present > 0) page_.read_up_to(stored[present - 1].ptr);
+    }
+    return present;
   }
 
   size_t read_codes(const Rows& rows) {

@@ -28,8 +28,8 @@ class ChunkReader {
                                            const ParquetType& type,
                                            std::unique_ptr<parquet::PageReader> pages);
 
-  // Goes on to a row of the chunk, without decompressing the pages in between. Returns the rows
-  // from there to the end of its page, or 0 past the last.
+  // Goes on to a row of the chunk, without decompressing the pages in between. Returns how many
+  // rows to read at most from there, which are in one page, or 0 past the last.
   virtual size_t seek(uint64_t row) = 0;
   // Reads rows of the current page. They stay valid until the next call of either function.
   virtual BatchColumn read(const Rows& rows) = 0;

@@ -1,0 +1,54 @@
+"""Plans rest on what Parquet files claim, and answers must not."""
+
+import struct
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+import sqlc
+
+GROUPS = "SELECT n, count(*) FROM t GROUP BY n ORDER BY n"
+
+
+def write(path, edits=(), *, use_dictionary=True, **columns):
+    """Each edit replaces bytes of the footer."""
+    pyarrow.parquet.write_table(pa.table(columns), path, use_dictionary=use_dictionary)
+    data = path.read_bytes()
+    start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    footer = data[start:]
+    for old, new in edits:
+        assert old in footer
+        footer = footer.replace(old, new)
+    path.write_bytes(data[:start] + footer)
+    return path
+
+
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_a_value_outside_the_bounds_counts(connection, tmp_path, use_dictionary):
+    lower_maximum = (struct.pack("<q", 987654321), struct.pack("<q", 8))
+    values = [7, 8, 987654321, 7]
+    path = write(tmp_path / "t.parquet", [lower_maximum], use_dictionary=use_dictionary, n=values)
+    connection.register("t", path)
+    assert connection.execute(GROUPS).fetchall() == [(7, 2), (8, 1), (987654321, 1)]
+    assert connection.execute("SELECT max(n) FROM t").fetchall() == [(987654321,)]
+    with pytest.raises(sqlc.Error, match="column 'n': a value lies outside the bounds"):
+        connection.execute(f"EXPLAIN ANALYZE {GROUPS}")
+
+
+def test_a_null_that_the_footer_denies_counts(connection, tmp_path):
+    # The count follows the minimum, as a zigzag number.
+    minimum = struct.pack("<q", 7)
+    no_nulls = (minimum + b"\x16\x02", minimum + b"\x16\x00")
+    connection.register("t", write(tmp_path / "t.parquet", [no_nulls], n=[7, None, 8]))
+    assert connection.execute(GROUPS).fetchall() == [(None, 1), (7, 1), (8, 1)]
+
+
+def test_a_kept_plan_follows_its_files(connection, tmp_path):
+    query = "SELECT s, sum(n) FROM t WHERE s >= ? GROUP BY s ORDER BY s"
+    write(tmp_path / "1.parquet", n=[1, 2, 3], s=["a", "c", "c"])
+    connection.register("t", tmp_path)
+    for least, expected in [("b", [("c", 5)]), ("a", [("a", 1), ("c", 5)]), ("d", [])]:
+        assert connection.execute(query, [least]).fetchall() == expected
+    write(tmp_path / "2.parquet", n=[1000, None], s=["b", "d"])
+    for _ in range(2):
+        assert connection.execute(query, ["b"]).fetchall() == [("b", 1000), ("c", 5), ("d", None)]
