@@ -26,11 +26,7 @@ bool is_harmless(const Node& join, const Failures& failures) {
     return node.as<Join>() && node.as<Join>()->type == JoinType::kLeftSingle;
   };
   const auto does_harm = [&](const Node& node) {
-    const bool has_conditions = node.as<Filter>() || node.as<Join>();
-    return is_single(node) || any_expr(node, [&](const ExprPtr& expr) {
-             return !failures.is_harmless(expr) &&
-                    !(has_conditions && is_harmless_but_for_overflow(*expr));
-           });
+    return is_single(node) || failures.possible(node) || !is_repeatable(node);
   };
   return is_single(join) && matches_at_most_once(join) && join.as<Join>()->conjuncts.empty() &&
          !any_operator(*join.inputs[1], does_harm);
