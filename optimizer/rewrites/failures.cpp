@@ -166,7 +166,8 @@ ExprPtr may_fail_here(const ExprPtr& expr) {
     std::vector<ExprPtr> signs = {
         make_condition(ExprKind::kIsNull, {std::make_shared<Expr>(part)})};
     for (const ExprPtr& arg : part.args) {
-      if (!takes_nulls(part)) signs.push_back(make_condition(ExprKind::kIsNotNull, {arg}));
+      if (!takes_nulls(part) && !arg->is_literal())
+        signs.push_back(make_condition(ExprKind::kIsNotNull, {arg}));
     }
     failures.push_back(make_and(std::move(signs)));
     return false;

@@ -146,7 +146,14 @@ std::optional<KeyedOr> find_keyed_or(const Node& node) {
   return std::nullopt;
 }
 
-bool is_worth_keys(const Node& node) {
+// Whether it reads the round before of a recursion, one of these.
+bool reads_a_round(const Node& subtree, const absl::flat_hash_set<CteId>& recursions) {
+  return any_operator(subtree, [&](const Node& node) {
+    return node.as<CteScan>() && recursions.contains(node.as<CteScan>()->cte);
+  });
+}
+
+bool is_worth_keys(const Node& node, const absl::flat_hash_set<CteId>& recursions) {
   const Join& join = *node.as<Join>();
   const std::optional<KeyedOr> found = find_keyed_or(node);
   if (!found) return false;
@@ -155,7 +162,10 @@ bool is_worth_keys(const Node& node) {
   const auto is_key = [&](const ExprPtr& conjunct) {
     return split_equality(*conjunct, left).has_value();
   };
-  if (std::ranges::any_of(join.conjuncts, is_key) && is_steered(node)) return false;
+  const bool has_keys = std::ranges::any_of(join.conjuncts, is_key);
+  if (has_keys && is_steered(node)) return false;
+  // The estimate is for one round, but all rounds try pairs, and with keys they can share a table.
+  if (!has_keys && join.type == JoinType::kInner && reads_a_round(node, recursions)) return true;
   // The other types test a pair in several joins, which must agree.
   if (join.type != JoinType::kInner && !is_repeatable(node)) return false;
   const double probe_rows = node.inputs[0]->estimated_rows;
@@ -312,8 +322,14 @@ void key_or_join(NodePtr& node, Query& query) {
 }  // namespace
 
 void key_or_joins(logical::Query& query) {
+  absl::flat_hash_set<CteId> recursions;
   visit_bottom_up(query.root, [&](NodePtr& node) {
-    if (node->as<Join>() && is_worth_keys(*node)) key_or_join(node, query);
+    if (const auto* recursion = node->as<Recursion>()) recursions.insert(recursion->cte);
+  });
+  visit_bottom_up(query.root, [&](NodePtr& node) {
+    // The joins above a recursion are in none of its rounds.
+    if (const auto* recursion = node->as<Recursion>()) recursions.erase(recursion->cte);
+    if (node->as<Join>() && is_worth_keys(*node, recursions)) key_or_join(node, query);
   });
 }
 
