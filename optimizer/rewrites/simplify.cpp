@@ -6,6 +6,7 @@
 #include "optimizer/rewrites/editing.h"
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
+#include "runtime/functions/typing.h"
 
 namespace sqlc::rewrites {
 namespace {
@@ -98,6 +99,20 @@ ExprPtr simplify_not_distinct(const Expr& expr) {
   return nullptr;
 }
 
+bool is_call(const Expr& expr, std::string_view name) {
+  return expr.kind == ExprKind::kCall && expr.function().name == name;
+}
+
+// `lower(s) LIKE 'a%'` is `s ILIKE 'a%'`, which rejects most texts without changing their case.
+ExprPtr simplify_like(const Expr& expr) {
+  if (!is_call(expr, "like") || expr.null_on_error || !is_call(*expr.args[0], "lower") ||
+      !expr.args[1]->is_literal())
+    return nullptr;
+  const ExprPtr& pattern = expr.args[1];
+  if (!same_expr(*pattern, *folded(typing::call("lower", {pattern}, expr.span)))) return nullptr;
+  return typing::call("ilike", {expr.args[0]->args[0], pattern}, expr.span);
+}
+
 ExprPtr simplify_node(const ExprPtr& node) {
   const Expr& expr = *node;
   if (expr.is_literal() || expr.is_column()) return nullptr;
@@ -112,6 +127,8 @@ ExprPtr simplify_node(const ExprPtr& node) {
   switch (expr.kind) {
     case ExprKind::kCast:
       return expr.args[0]->type == expr.type ? expr.args[0] : nullptr;
+    case ExprKind::kCall:
+      return simplify_like(expr);
     case ExprKind::kCase:
       return simplify_case(expr);
     case ExprKind::kCoalesce:
