@@ -93,8 +93,7 @@ bool Failures::possible(const ExprPtr& expr) const {
     args.reserve(node.args.size());
     for (const ExprPtr& arg : node.args) args.push_back(self(*arg));
     if (!possible && operation_can_fail(node) && !is_mean(node)) {
-      const std::optional<Range> range = exact_range(node, args);
-      possible = !range || !node.type.range().contains(*range);
+      possible = !stays_in_range(node, args);
     }
     return known[&node] = derive_facts(node, args);
   };
