@@ -42,6 +42,8 @@ void aggregate_finest_sets_first(logical::Query& query);
 void join_windows_with_groups(logical::Query& query);
 // Finds a mode from the count of each value.
 void count_before_modes(logical::Query& query);
+// Gives each DISTINCT argument of a total over a whole table a scan of its own.
+void scan_for_each_distinct_argument(logical::Query& query);
 // Removes every DISTINCT from aggregate calls.
 void split_distinct_aggregates(logical::Query& query);
 
@@ -126,6 +128,7 @@ void rewrite(Query& query, const Settings& settings) {
     aggregate_finest_sets_first(query);
     join_windows_with_groups(query);
     count_before_modes(query);
+    scan_for_each_distinct_argument(query);
   }
   split_distinct_aggregates(query);
   if (prune) prune_columns(query);
