@@ -46,8 +46,7 @@ class Translator {
       } else if (rest_.starts_with("{,")) {
         refuse("a repeat without its least count");
       } else if (skip(")")) {
-        out_ += ')';
-        if (flags_.size() > 1) flags_.pop_back();
+        close_group();
       } else if (!flags_.back().dot_all && skip(".")) {
         add_class(kBreaks, /*negated=*/true);
       } else if (!flags_.back().multiline && skip("$")) {
@@ -188,6 +187,7 @@ class Translator {
   }
 
   void open_group() {
+    group_starts_.push_back(out_.size());
     out_ += '(';
     flags_.push_back(flags_.back());
     if (!rest_.starts_with('?')) return;
@@ -208,6 +208,21 @@ class Translator {
     if (out_.ends_with('-')) out_.pop_back();  // Only u, which RE2 lacks, was switched off.
     // Flags alone hold for the rest of the enclosing group.
     if (rest_.starts_with(')')) flags_[flags_.size() - 2] = flags_.back();
+  }
+
+  void close_group() {
+    out_ += ')';
+    if (group_starts_.empty()) return;
+    static const RE2 endless(R"(^(?:[*+]|\{\d+,\}))");
+    if (!result_.repeats_empty_match && RE2::PartialMatch(rest_, endless)) {
+      // Between them, these texts have a place for each assertion to hold.
+      const RE2 group(string_view(out_).substr(group_starts_.back()), RE2::Quiet);
+      result_.repeats_empty_match = std::ranges::any_of(std::array{"", "a"}, [&](const char* text) {
+        return group.Match(text, 0, 0, RE2::ANCHOR_BOTH, nullptr, 0);
+      });
+    }
+    group_starts_.pop_back();
+    flags_.pop_back();
   }
 
   // The number that the escape's next digits spell.
@@ -298,7 +313,8 @@ class Translator {
   Subject subject_;
   Re2Pattern& result_;
   std::string& out_;
-  std::vector<Flags> flags_ = {{}};  // For the whole, and for each open group.
+  std::vector<Flags> flags_ = {{}};   // For the whole, and for each open group.
+  std::vector<size_t> group_starts_;  // In `out_`.
   int class_depth_ = 0;
   size_t class_start_ = 0;  // Of the outermost, in `out_`.
 };

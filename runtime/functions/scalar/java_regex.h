@@ -25,6 +25,8 @@ struct Re2Pattern {
   bool has_line_end = false;
   // \Z, or $ without that flag: the end, or before a final line break.
   bool has_text_end = false;
+  // As `(a*)*` does. Java and RE2 then agree only on whether there is a match.
+  bool repeats_empty_match = false;
 };
 
 }  // namespace sqlc::functions

@@ -80,6 +80,13 @@ bool Regex::occurs_in(string_view text) {
 }
 
 bool Regex::find(string_view text, int last_group) {
+  if (plain().pattern.repeats_empty_match) {
+    throw Diagnostic(ErrorKind::kUnsupported, {},
+                     "the regular expression {} is not supported here: it repeats a group that can "
+                     "match nothing",
+                     shown(java_))
+        .advise("make the group take at least one character, as in (a+)*");
+  }
   if (!text.starts_with(opening_)) return false;
   start(text);
   return find_next(last_group);
