@@ -8,12 +8,7 @@
 #include "optimizer/logical_stages.h"
 #include "optimizer/physical/planner.h"
 #include "optimizer/physical/trust.h"
-#include "optimizer/rewrites/constant_lists.h"
-#include "optimizer/rewrites/correlated_in.h"
-#include "optimizer/rewrites/or_joins.h"
 #include "optimizer/rewrites/pruning.h"
-#include "optimizer/rewrites/ranks.h"
-#include "optimizer/rewrites/recursions.h"
 #include "optimizer/rewrites/rewrites.h"
 #include "optimizer/summaries/summaries.h"
 #include "runtime/base/diagnostic.h"
@@ -30,17 +25,10 @@ void require_all_used(const HintLog& log) {
   }
 }
 
-// The rewrites that need the estimates of the join search.
-void rewrite_by_estimates(logical::Query& query, const Settings& settings) {
+void rewrite_after_join_search(logical::Query& query, const Settings& settings) {
   const size_t columns = query.columns.size();
   if (settings.allows(Optimization::kRangeJoin)) summarize_matches(query, settings);
-  if (settings.allows(Optimization::kPredicateInference)) {
-    key_or_joins(query);
-    key_correlated_in(query, settings);
-    join_constant_lists(query);
-  }
-  if (settings.allows(Optimization::kTopN)) filter_before_ranking(query);
-  if (settings.allows(Optimization::kSubplanReuse)) build_once_for_all_rounds(query);
+  rewrite_by_estimates(query, settings);
   // An input that they share or copy has all its columns so far.
   if (query.columns.size() != columns && settings.allows(Optimization::kColumnPruning))
     rewrites::prune_columns(query);
@@ -55,7 +43,7 @@ HintLog optimize_logically(logical::Query& query, Settings& settings) {
   rewrite(query, settings);
   order_joins(query, directives, settings);
   hints::drop_block_markers(query.root, directives);
-  rewrite_by_estimates(query, settings);
+  rewrite_after_join_search(query, settings);
   HintLog log = directives.verdicts.log();
   if (was_strict || settings.strict_hints) require_all_used(log);
   return log;

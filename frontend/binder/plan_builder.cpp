@@ -46,8 +46,7 @@ void rename_outer_columns(logical::Node& node, const Renaming& renaming) {
 bool reads_columns(const Expr& expr) { return any_node(expr, &Expr::is_column); }
 
 bool is_chain(const Expr& expr) {
-  return expr.kind == ExprKind::kAnd || expr.kind == ExprKind::kOr ||
-         (expr.kind == ExprKind::kCall && expr.function().name == "concat");
+  return expr.kind == ExprKind::kAnd || expr.kind == ExprKind::kOr || expr.is_call("concat");
 }
 
 // `a || b || c` is one flat chain, yet it follows from the key `a || b`. Finds the entry of the

@@ -19,9 +19,7 @@ bool ignores_repeats(const AggregateCall& call) {
 
 // Whether the operator reads an input as a set, given whether its own rows are.
 bool reads_as_set(const Node& node, size_t input, bool is_set) {
-  bool deterministic = true;
-  for_each_expr(node, [&](const ExprPtr& expr) { deterministic &= is_deterministic(*expr); });
-  return deterministic &&
+  return is_repeatable(node) &&
          std::visit(Overloaded{
                         [&](const Join& join) {
                           if (input == 0) return is_set || !returns_left(join.type);
@@ -57,6 +55,12 @@ struct Finder {
 };
 
 }  // namespace
+
+bool is_repeatable(const Node& node) {
+  bool deterministic = true;
+  for_each_expr(node, [&](const ExprPtr& expr) { deterministic &= is_deterministic(*expr); });
+  return deterministic;
+}
 
 absl::flat_hash_set<const Node*> joins_read_as_sets(const Node& root) {
   Finder finder;

@@ -118,7 +118,7 @@ bool sorts_given_partitions(const Node& node) {
 // Whether it may choose among several right results, which tasks would have to agree on.
 bool may_vary(const Node& node) {
   bool varies = node.as<Limit>() || node.as<Window>() || node.as<Recursion>() ||
-                !rewrites::is_repeatable(node);
+                !logical::is_repeatable(node);
   if (const auto* aggregate = node.as<Aggregate>()) {
     for (const AggregateCall& call : aggregate->calls) {
       const AggregateKind kind = call.function->kind;

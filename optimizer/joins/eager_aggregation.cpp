@@ -18,20 +18,8 @@ constexpr double kClearSaving = 0.9;
 constexpr double kLeastShrinking = 2;
 constexpr size_t kMostCandidates = 4;
 
-bool has_partial_form(const AggregateCall& call) {
-  // A partial sum of a group that finds no partner must not overflow, so it has digits to spare.
-  constexpr int kSpareDigits = 6;
-  const AggregateKind kind = call.function->kind;
-  return kind != AggregateKind::kCalled && kind != AggregateKind::kAnyValue &&
-         (kind != AggregateKind::kSum ||
-          call.args[0]->type.precision() + kSpareDigits <= kMaxDecimalDigits);
-}
-
 bool can_split(const AggregateCall& call, const rewrites::Failures& failures) {
-  // The arguments will be computed for rows that a join would have dropped.
-  const auto harmless = [&](const ExprPtr& expr) { return failures.is_harmless(expr); };
-  return has_partial_form(call) && std::ranges::all_of(call.args, harmless) &&
-         (!call.filter || harmless(call.filter));
+  return rewrites::can_merge_any_parts(call) && rewrites::may_see_unmatched_rows(call, failures);
 }
 
 // Whether a row of NULLs adds nothing to it or, for count(*), one.

@@ -34,15 +34,11 @@ std::optional<Inequality> as_inequality(const Expr& condition) {
   return Inequality{condition.args[1], condition.args[0]};
 }
 
-bool is_call(const Expr& expr, std::string_view name) {
-  return expr.kind == kCall && expr.function().name == name;
-}
-
 // Of `left(text, n)` or `substring(text, 1, n)`. Null for anything else.
 ExprPtr text_cut_short(const Expr& expr) {
   const bool cuts =
-      is_call(expr, "left") || (is_call(expr, "substring") && expr.args[1]->is_literal() &&
-                                expr.args[1]->value() == Value::integer(expr.args[1]->type, 1));
+      expr.is_call("left") || (expr.is_call("substring") && expr.args[1]->is_literal() &&
+                               expr.args[1]->value() == Value::integer(expr.args[1]->type, 1));
   return cuts ? expr.args[0] : nullptr;
 }
 
@@ -53,8 +49,13 @@ std::vector<Inequality> bounds_by_prefix(const Expr& condition) {
         {prefix, text}, {functions::searchable_start(text), functions::prefix_end(prefix)}};
   };
   const std::vector<ExprPtr>& args = condition.args;
-  if (is_call(condition, "startswith")) return between(args[0], args[1]);
-  if (is_call(condition, "like")) return between(args[0], functions::literal_start(args[1]));
+  if (condition.is_call("startswith")) return between(args[0], args[1]);
+  if (condition.is_call("like")) return between(args[0], functions::literal_start(args[1]));
+  if (condition.is_call("ilike")) {
+    // Its pattern is bound in lower case.
+    return between(typing::call("lower", {args[0]}, condition.span),
+                   functions::literal_start(args[1]));
+  }
   if (condition.kind != kEqual) return {};
   for (const size_t side : {0, 1}) {
     if (const ExprPtr text = text_cut_short(*args[side])) return between(text, args[1 - side]);
@@ -65,7 +66,7 @@ std::vector<Inequality> bounds_by_prefix(const Expr& condition) {
 // The x of abs(x), which for an exact number is CASE WHEN x < 0 THEN -x ELSE x END. Neither x nor
 // -x exceeds it.
 ExprPtr operand_of_abs(const Expr& expr) {
-  if (is_call(expr, "abs")) return expr.args[0];
+  if (expr.is_call("abs")) return expr.args[0];
   if (expr.kind != kCase || expr.args.size() != 3) return nullptr;
   const ExprPtr& x = expr.args[2];
   const Expr& test = *expr.args[0];
@@ -81,14 +82,13 @@ ExprPtr operand_of_abs(const Expr& expr) {
 std::optional<Inequality> solve(const Expr& difference, bool negated, Scalar limit) {
   Type type = difference.type;
   std::vector<ExprPtr> operands = difference.args;
-  if (is_call(difference, "datediff")) {
+  if (difference.is_call("datediff")) {
     type = TypeId::kDayInterval;
     limit.integer *= calendar::kMicrosPerDay;
   }
   if (type == TypeId::kDayInterval && difference.kind == kCall) {
-    const bool subtracts = is_call(difference, "datediff") ||
-                           is_call(difference, "subtract_dates") ||
-                           is_call(difference, "subtract_timestamps");
+    const bool subtracts = difference.is_call("datediff") || difference.is_call("subtract_dates") ||
+                           difference.is_call("subtract_timestamps");
     if (!subtracts) return std::nullopt;
     for (ExprPtr& time : operands) time = typing::cast(time, TypeId::kTimestamp, time->span);
   } else if (difference.kind != kSubtract || type == TypeId::kFloat ||

@@ -1,5 +1,3 @@
-#include "optimizer/rewrites/constant_lists.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -7,10 +5,8 @@
 #include "optimizer/rewrites/simplify.h"
 #include "runtime/expression/evaluator.h"
 
-namespace sqlc {
+namespace sqlc::rewrites {
 namespace {
-
-using namespace rewrites;
 
 // Testing fewer one by one is as quick as a look-up.
 constexpr size_t kLeastAlternatives = 32;
@@ -124,4 +120,4 @@ void join_constant_lists(logical::Query& query) {
   });
 }
 
-}  // namespace sqlc
+}  // namespace sqlc::rewrites

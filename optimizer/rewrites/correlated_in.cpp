@@ -2,20 +2,17 @@
 // set's equalities as further keys, and wants a NULL on either side of each other one. With the
 // whole set it finds the matches, and with any other the rows that leave the answer unknown.
 
-#include "optimizer/rewrites/correlated_in.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "optimizer/analysis/scanned_column.h"
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/sharing.h"
+#include "runtime/base/settings.h"
 #include "runtime/expression/evaluator.h"
 
-namespace sqlc {
+namespace sqlc::rewrites {
 namespace {
-
-using namespace rewrites;
 
 constexpr double kLeastPairs = 1e7;
 constexpr size_t kMostNullableColumns = 3;
@@ -144,4 +141,4 @@ void key_correlated_in(logical::Query& query, const Settings& settings) {
   });
 }
 
-}  // namespace sqlc
+}  // namespace sqlc::rewrites

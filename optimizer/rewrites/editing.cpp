@@ -52,10 +52,6 @@ bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test) {
   return found;
 }
 
-bool is_repeatable(const Node& node) {
-  return !any_expr(node, [](const ExprPtr& expr) { return !is_deterministic(*expr); });
-}
-
 bool is_hinted(const Node& node) {
   return any_operator(node, [](const Node& part) {
     const auto* join = part.as<Join>();

@@ -8,6 +8,7 @@
 #include "frontend/logical/query.h"
 #include "optimizer/analysis/columns.h"
 #include "optimizer/analysis/conditions.h"
+#include "optimizer/analysis/repeats.h"
 
 // The small steps that rewrites are made of.
 namespace sqlc::rewrites {
@@ -17,9 +18,8 @@ using namespace logical;
 // `visit` may replace the node that it is given.
 void visit_bottom_up(NodePtr& node, absl::FunctionRef<void(NodePtr&)> visit);
 bool any_operator(const Node& node, absl::FunctionRef<bool(const Node&)> test);
-// These look at one operator's own expressions, and not at its inputs.
+// Looks at one operator's own expressions, and not at its inputs.
 bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test);
-bool is_repeatable(const Node& node);
 
 inline bool is_marker(const Node& node) { return node.as<Block>() || node.as<Relation>(); }
 // Whether a hint refers to a part of the subtree, which must then stay in the plan.

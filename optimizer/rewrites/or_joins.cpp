@@ -5,8 +5,6 @@
 // - An outer join is the union of the inner join and the rows without a match.
 // - A scalar subquery is an inner join with the distinct outer values, which is then joined back.
 
-#include "optimizer/rewrites/or_joins.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -15,10 +13,8 @@
 #include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 
-namespace sqlc {
+namespace sqlc::rewrites {
 namespace {
-
-using namespace rewrites;
 
 constexpr size_t kMostBranches = 16;
 // Hashing a row costs about as much as trying this many pairs.
@@ -333,4 +329,4 @@ void key_or_joins(logical::Query& query) {
   });
 }
 
-}  // namespace sqlc
+}  // namespace sqlc::rewrites

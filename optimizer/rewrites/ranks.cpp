@@ -35,12 +35,7 @@ std::optional<TopRanks> top_ranks(const Node& filter) {
   return std::nullopt;
 }
 
-}  // namespace sqlc::rewrites
-
-namespace sqlc {
 namespace {
-
-using namespace rewrites;
 
 // The second scan pays only for a large input, of which the bounds keep a small part.
 constexpr double kLeastRows = 500'000;
@@ -154,4 +149,4 @@ void filter_before_ranking(logical::Query& query) {
   });
 }
 
-}  // namespace sqlc
+}  // namespace sqlc::rewrites

@@ -17,11 +17,3 @@ struct TopRanks {
 std::optional<TopRanks> top_ranks(const logical::Node& filter);
 
 }  // namespace sqlc::rewrites
-
-namespace sqlc {
-
-// Keeps out of a window the rows that cannot reach the top ranks of a large partition. It needs the
-// estimates of the join search.
-void filter_before_ranking(logical::Query& query);
-
-}  // namespace sqlc

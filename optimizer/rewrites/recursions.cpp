@@ -1,15 +1,11 @@
-#include "optimizer/rewrites/recursions.h"
-
 #include <algorithm>
 
 #include "optimizer/analysis/scanned_column.h"
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/restriction.h"
 
-namespace sqlc {
+namespace sqlc::rewrites {
 namespace {
-
-using namespace rewrites;
 
 // Building a table of an input takes about as long as searching it this often for a few keys.
 constexpr Int128 kScansPerBuild = 32;
@@ -98,4 +94,4 @@ void build_once_for_all_rounds(logical::Query& query) {
   });
 }
 
-}  // namespace sqlc
+}  // namespace sqlc::rewrites

@@ -52,6 +52,23 @@ void simplify_limits(logical::Query& query);
 // Drops the sorts whose order reaches neither a limit nor the result.
 void remove_useless_sorts(logical::Query& query);
 
+// The rest need the estimates of the join search, and keep every join that `is_steered`.
+
+// Gives keys to the joins on an OR of equalities that would otherwise try many pairs of rows,
+// because they have no other keys or only weak ones.
+void key_or_joins(logical::Query& query);
+// Keeps a large `x IN (SELECT y ...)` whose NULL must be told from FALSE from trying many pairs, as
+// it would if it is correlated or has several columns.
+void key_correlated_in(logical::Query& query, const Settings& settings);
+// Where a filter has many alternatives that differ only in their constants, as `(a, b) IN (...)`
+// and a chain of BETWEENs do, joins the rows with a table of those constants.
+void join_constant_lists(logical::Query& query);
+// Keeps out of a window the rows that cannot reach the top ranks of a large partition.
+void filter_before_ranking(logical::Query& query);
+// Where each round of a recursion joins its rows with the same input, builds that input's table
+// once, so that a round takes time only for its own rows.
+void build_once_for_all_rounds(logical::Query& query);
+
 }  // namespace sqlc::rewrites
 
 namespace sqlc {
@@ -132,6 +149,16 @@ void rewrite(Query& query, const Settings& settings) {
   }
   split_distinct_aggregates(query);
   if (prune) prune_columns(query);
+}
+
+void rewrite_by_estimates(Query& query, const Settings& settings) {
+  if (settings.allows(Optimization::kPredicateInference)) {
+    key_or_joins(query);
+    key_correlated_in(query, settings);
+    join_constant_lists(query);
+  }
+  if (settings.allows(Optimization::kTopN)) filter_before_ranking(query);
+  if (settings.allows(Optimization::kSubplanReuse)) build_once_for_all_rounds(query);
 }
 
 }  // namespace sqlc

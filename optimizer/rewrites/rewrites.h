@@ -10,4 +10,7 @@ namespace sqlc {
 // Block and Relation markers stay, and so do the joins of a block that has markers.
 void rewrite(logical::Query& query, const Settings& settings);
 
+// Those that pay only for many rows, and so follow the join search. They may leave unused columns.
+void rewrite_by_estimates(logical::Query& query, const Settings& settings);
+
 }  // namespace sqlc

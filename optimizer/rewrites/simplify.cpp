@@ -99,13 +99,9 @@ ExprPtr simplify_not_distinct(const Expr& expr) {
   return nullptr;
 }
 
-bool is_call(const Expr& expr, std::string_view name) {
-  return expr.kind == ExprKind::kCall && expr.function().name == name;
-}
-
 // `lower(s) LIKE 'a%'` is `s ILIKE 'a%'`, which rejects most texts without changing their case.
 ExprPtr simplify_like(const Expr& expr) {
-  if (!is_call(expr, "like") || expr.null_on_error || !is_call(*expr.args[0], "lower") ||
+  if (!expr.is_call("like") || expr.null_on_error || !expr.args[0]->is_call("lower") ||
       !expr.args[1]->is_literal())
     return nullptr;
   const ExprPtr& pattern = expr.args[1];

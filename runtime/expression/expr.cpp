@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/expression/function.h"
 #include "runtime/types/hash.h"
 
 namespace sqlc {
@@ -56,6 +57,10 @@ ExprPtr make_formula(ExprPtr formula) {
 
 ExprPtr make_expr(ExprKind kind, Type type, std::vector<ExprPtr> args, Span span) {
   return std::make_shared<Expr>(Expr{kind, type, span, std::move(args)});
+}
+
+bool Expr::is_call(std::string_view function_name) const {
+  return kind == ExprKind::kCall && function().name == function_name;
 }
 
 ExprPtr make_call(const ScalarFunction& function, Type type, std::vector<ExprPtr> args, Span span) {

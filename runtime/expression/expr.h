@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -116,6 +117,7 @@ struct Expr {
   bool is_parameter() const { return kind == ExprKind::kParameter; }
   bool is_literal() const { return kind == ExprKind::kLiteral; }
   bool is_column() const { return kind == ExprKind::kColumn; }
+  bool is_call(std::string_view function_name) const;
   bool is_arithmetic() const { return kind >= ExprKind::kNegate && kind <= ExprKind::kRemainder; }
   bool is_comparison() const { return kind >= ExprKind::kEqual && kind <= ExprKind::kNotDistinct; }
 };
