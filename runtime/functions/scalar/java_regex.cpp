@@ -30,6 +30,23 @@ constexpr auto kPosixClasses =
     std::to_array<string_view>({"Alnum", "Alpha", "ASCII", "Blank", "Cntrl", "Digit", "Graph",
                                 "Lower", "Print", "Punct", "Space", "Upper", "XDigit"});
 
+// Whether a group, in RE2's spelling, may make an empty round of the loop that `rest` begins with.
+// Java leaves the loop after one, and RE2 does not.
+bool repeats_empty_match(string_view group, string_view rest) {
+  static const RE2 endless(R"(^(?:[*+]|\{\d+,\}))");
+  static const RE2 counted(R"(^\{\d)");
+  // Without alternatives, lazy repeats and assertions, every round after an empty one is empty too.
+  static const RE2 has_choices(R"(\||[*?}]\?|\\[bBAz]|[^\[]\^|\$)");
+  const bool matters = RE2::PartialMatch(rest, endless) ||
+                       (RE2::PartialMatch(rest, counted) && RE2::PartialMatch(group, has_choices));
+  if (!matters) return false;
+  const RE2 alone(group, RE2::Quiet);
+  // Between them, these texts have a place for each assertion to hold.
+  return std::ranges::any_of(std::array{"", "a"}, [&](const char* text) {
+    return alone.Match(text, 0, 0, RE2::ANCHOR_BOTH, nullptr, 0);
+  });
+}
+
 class Translator {
  public:
   Translator(string_view java, Subject subject, Re2Pattern& result)
@@ -213,14 +230,8 @@ class Translator {
   void close_group() {
     out_ += ')';
     if (group_starts_.empty()) return;
-    static const RE2 endless(R"(^(?:[*+]|\{\d+,\}))");
-    if (!result_.repeats_empty_match && RE2::PartialMatch(rest_, endless)) {
-      // Between them, these texts have a place for each assertion to hold.
-      const RE2 group(string_view(out_).substr(group_starts_.back()), RE2::Quiet);
-      result_.repeats_empty_match = std::ranges::any_of(std::array{"", "a"}, [&](const char* text) {
-        return group.Match(text, 0, 0, RE2::ANCHOR_BOTH, nullptr, 0);
-      });
-    }
+    const string_view group = string_view(out_).substr(group_starts_.back());
+    result_.repeats_empty_match = result_.repeats_empty_match || repeats_empty_match(group, rest_);
     group_starts_.pop_back();
     flags_.pop_back();
   }
