@@ -91,6 +91,12 @@ void for_each_expr(const Node& node, absl::FunctionRef<void(const ExprPtr&)> vis
   for_each_expr(as_mutable(node), [&](ExprPtr& expr) { visit(expr); });
 }
 
+bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test) {
+  bool found = false;
+  for_each_expr(node, [&](const ExprPtr& expr) { found = found || test(expr); });
+  return found;
+}
+
 void for_each_key(Node& node, absl::FunctionRef<void(ColumnId&)> visit) {
   const auto visit_sources = [&](UnionAll& rows) {
     for (auto& source : rows.sources) std::ranges::for_each(source, visit);

@@ -18,6 +18,7 @@ using Renaming = absl::flat_hash_map<ColumnId, ColumnId>;
 // These visit one operator, and not its inputs. Absent expressions are skipped.
 void for_each_expr(Node& node, absl::FunctionRef<void(ExprPtr&)> visit);
 void for_each_expr(const Node& node, absl::FunctionRef<void(const ExprPtr&)> visit);
+bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test);
 // The columns that it reads outside of expressions, such as grouping and sort keys.
 void for_each_key(Node& node, absl::FunctionRef<void(ColumnId&)> visit);
 // The columns that it brings into being.

@@ -57,9 +57,7 @@ struct Finder {
 }  // namespace
 
 bool is_repeatable(const Node& node) {
-  bool deterministic = true;
-  for_each_expr(node, [&](const ExprPtr& expr) { deterministic &= is_deterministic(*expr); });
-  return deterministic;
+  return !any_expr(node, [](const ExprPtr& expr) { return !is_deterministic(*expr); });
 }
 
 absl::flat_hash_set<const Node*> joins_read_as_sets(const Node& root) {

@@ -101,7 +101,7 @@ bool draws_from_seed(const Node& node) {
     return expr.kind == ExprKind::kCall && !expr.function().deterministic && expr.type.is_real() &&
            !expr.args.empty();
   };
-  return rewrites::any_expr(node, [&](const ExprPtr& expr) { return any_node(*expr, is_seeded); });
+  return any_expr(node, [&](const ExprPtr& expr) { return any_node(*expr, is_seeded); });
 }
 
 // The tasks cannot stand for the partitions of a SORT BY if a hint gives their number or order.

@@ -57,7 +57,7 @@ Range of_integer_step(const Formula::Step& step, Range a, Range b, Range c) {
     case kShiftRight:
       return {std::min(a.min >> b.min, a.min >> b.max), std::max(a.max >> b.min, a.max >> b.max)};
     case kEqual:
-      return truth(false, ranges::intersect(a, b).has_value());
+      return truth(false, a.intersect(b).has_value());
     case kLess:
       return truth(a.max < b.min, a.min < b.max);
     case kLessEqual:

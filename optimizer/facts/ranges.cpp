@@ -31,12 +31,6 @@ std::optional<Range> multiply(Range a, Range b) {
   return products;
 }
 
-std::optional<Range> intersect(Range a, Range b) {
-  const Range common{std::max(a.min, b.min), std::min(a.max, b.max)};
-  if (common.min > common.max) return std::nullopt;
-  return common;
-}
-
 Range clamp(Range range, Range bounds) {
   return {std::clamp(range.min, bounds.min, bounds.max),
           std::clamp(range.max, bounds.min, bounds.max)};

@@ -11,8 +11,6 @@ std::optional<Range> add(Range a, Range b);
 std::optional<Range> subtract(Range a, Range b);
 std::optional<Range> multiply(Range a, Range b);
 
-// Missing if they share no value.
-std::optional<Range> intersect(Range a, Range b);
 // The values of `range` within `bounds`. If there are none, no value exists and any range is true.
 Range clamp(Range range, Range bounds);
 // The values x for which `x comparison y` may hold with a y of `other`.

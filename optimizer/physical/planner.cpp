@@ -422,7 +422,6 @@ class Planner {
   absl::flat_hash_map<logical::CteId, Cte> ctes_;
 };
 
-// Numbers the nodes, and makes the choices that depend on how many rows runtime filters leave.
 // Whether a branch on the filter would often be mispredicted.
 bool is_unpredictable(const Node& filter) {
   constexpr double kPredictableShare = 0.02;
@@ -430,6 +429,7 @@ bool is_unpredictable(const Node& filter) {
   return share > kPredictableShare && share < 1 - kPredictableShare;
 }
 
+// Numbers the nodes, and makes the choices that depend on how many rows runtime filters leave.
 void finish(Node& node, uint32_t& node_count, const Settings& settings) {
   node.id = node_count++;
   if (auto* join = node.as<Join>()) choose_prefetch(*join, *node.inputs[1], settings);

@@ -7,6 +7,7 @@
 #include "optimizer/physical/subplan.h"
 #include "runtime/expression/evaluator.h"
 #include "runtime/expression/operators.h"
+#include "runtime/functions/like_pattern.h"
 #include "runtime/scan/comparisons.h"
 #include "runtime/storage/arrays.h"
 
@@ -20,27 +21,16 @@ constexpr UInt128 kMostBitsInSet = 1U << 22U;
 constexpr size_t kMostAlternatives = 16;
 constexpr size_t kMostListedTexts = 4;
 
-Int128 floor_divide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
-Int128 ceil_divide(Int128 a, Int128 b) { return a / b + (a % b > 0 ? 1 : 0); }
-
-// The pieces between the `%` of a LIKE pattern, unless it has a `_` or an invalid escape.
+// The texts between the `%` of a LIKE pattern, unless it has a `_` or an invalid escape.
 std::optional<std::vector<std::string>> like_pieces(std::string_view pattern) {
-  std::vector<std::string> pieces(1);
-  for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == '_') return std::nullopt;
-    if (pattern[i] == '%') {
-      if (pieces.size() == 1 || !pieces.back().empty()) pieces.emplace_back();
-      continue;
-    }
-    if (pattern[i] == '\\') {
-      ++i;
-      if (i == pattern.size() || !std::string_view("%_\\").contains(pattern[i])) {
-        return std::nullopt;
-      }
-    }
-    pieces.back() += pattern[i];
+  const auto pieces = functions::parse_like(pattern);
+  if (!pieces) return std::nullopt;
+  std::vector<std::string> texts;
+  for (const functions::LikePiece& piece : *pieces) {
+    if (piece.size() > 1) return std::nullopt;
+    texts.push_back(piece.front());
   }
-  return pieces;
+  return texts;
 }
 
 std::optional<std::vector<std::string>> pattern_of(std::string_view function, std::string text) {
@@ -60,7 +50,7 @@ void add_predicate(ScanPredicate added, std::vector<ScanPredicate>& predicates) 
     if (range == nullptr || earlier == nullptr || earlier->column != range->column ||
         range->negated || earlier->negated)
       continue;
-    if (const auto common = ranges::intersect(earlier->range, range->range)) {
+    if (const auto common = earlier->range.intersect(range->range)) {
       earlier->range = *common;
       return;
     }
@@ -118,7 +108,7 @@ class Translator {
   // The bounds may cross. The result stays within one of the column's own bounds.
   IntegerInRange in_range(size_t column, Int128 min, Int128 max) const {
     const Range known = facts(column).range;
-    const auto common = min <= max ? ranges::intersect({min, max}, known) : std::nullopt;
+    const auto common = known.intersect({min, max});
     return {column, common.value_or(Range{known.max + 1, known.max + 1})};
   }
 
@@ -194,7 +184,7 @@ class Translator {
       return kind == ExprKind::kNotEqual ? Predicate() : real_comparison(column, kind, value);
     }
     if (left.type.is_text()) return text_comparison(column, kind, value.as_text());
-    return integer_comparison(column, kind, ceil_divide(value.as_integer(), factor),
+    return integer_comparison(column, kind, -floor_divide(-value.as_integer(), factor),
                               floor_divide(value.as_integer(), factor), facts(column).range);
   }
 

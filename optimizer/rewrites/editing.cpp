@@ -46,12 +46,6 @@ bool any_operator(const Node& node, absl::FunctionRef<bool(const Node&)> test) {
          });
 }
 
-bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test) {
-  bool found = false;
-  for_each_expr(node, [&](const ExprPtr& expr) { found = found || test(expr); });
-  return found;
-}
-
 bool is_hinted(const Node& node) {
   return any_operator(node, [](const Node& part) {
     const auto* join = part.as<Join>();

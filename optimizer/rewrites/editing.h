@@ -18,8 +18,6 @@ using namespace logical;
 // `visit` may replace the node that it is given.
 void visit_bottom_up(NodePtr& node, absl::FunctionRef<void(NodePtr&)> visit);
 bool any_operator(const Node& node, absl::FunctionRef<bool(const Node&)> test);
-// Looks at one operator's own expressions, and not at its inputs.
-bool any_expr(const Node& node, absl::FunctionRef<bool(const ExprPtr&)> test);
 
 inline bool is_marker(const Node& node) { return node.as<Block>() || node.as<Relation>(); }
 // Whether a hint refers to a part of the subtree, which must then stay in the plan.

@@ -10,6 +10,7 @@
 #include "runtime/execution/cancelled_run.h"
 #include "runtime/execution/states/row_store.h"
 #include "runtime/scheduler/activity.h"
+#include "runtime/storage/claims.h"
 
 namespace sqlc {
 namespace {
@@ -24,6 +25,19 @@ const std::atomic<bool> kNeverCancelled = false;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+void confirm_claims(const Program& program) {
+  for (const Program::State& state : program.states) {
+    const auto* scan = std::get_if<ScanSpec>(&state.spec);
+    if (scan == nullptr || scan->claims == nullptr) continue;
+    try {
+      scan->claims->confirm();
+    } catch (Diagnostic& error) {
+      error.locate_if_missing(scan->span);
+      throw;
+    }
+  }
 }
 
 }  // namespace
@@ -53,6 +67,7 @@ Profile Execution::run() {
   const Clock::time_point start = Clock::now();
   const uint64_t spilled_before = memory_budget::spilled_bytes();
 
+  confirm_claims(program_);
   for (size_t index = 0; index < program_.steps.size();) {
     const Clock::time_point step_start = Clock::now();
     end_idling();

@@ -48,8 +48,6 @@ bool bit_at(const void* buffer, int64_t index) {
   return ((element<uint8_t>(buffer, index / 8) >> (index % 8)) & 1U) != 0;
 }
 
-Int128 floor_divide(Int128 a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 float from_half(uint16_t bits) {
   const unsigned exponent = (bits >> 10U) & 31U;
   const auto fraction = static_cast<float>(bits & 1023U);

@@ -1,9 +1,9 @@
 #include "runtime/io/file_claims.h"
 
-#include <atomic>
 #include <ranges>
 #include <utility>
 
+#include "runtime/io/file_stream.h"
 #include "runtime/io/pruning.h"
 
 namespace sqlc {
@@ -76,6 +76,11 @@ class ScanClaims final : public Claims {
         with_dictionaries_(with_dictionaries),
         request_(std::move(request)) {}
 
+  void confirm() const override {
+    if (list_files(request_) != claims_->set->listed)
+      throw BrokenClaim({ErrorKind::kIo, {}, "{}: the files have changed", request_.path});
+  }
+
   uint64_t rows() const override { return claims_->set->rows; }
   StreamedFacts facts(size_t column) const override {
     return claims_->facts(column, with_dictionaries_);
@@ -83,8 +88,6 @@ class ScanClaims final : public Claims {
 
   std::unique_ptr<TableStream> open(std::vector<size_t> columns,
                                     std::vector<ScanPredicate> predicates) const override {
-    if (was_opened_.exchange(true) && list_files(request_) != claims_->set->listed)
-      throw BrokenClaim({ErrorKind::kIo, {}, "{}: the files have changed", request_.path});
     std::vector<StreamedFacts> claimed;
     claimed.reserve(columns.size());
     for (const size_t column : columns) claimed.push_back(facts(column));
@@ -101,7 +104,6 @@ class ScanClaims final : public Claims {
   std::shared_ptr<FileSetClaims> claims_;
   bool with_dictionaries_;
   FileRequest request_;
-  mutable std::atomic<bool> was_opened_ = false;
 };
 
 }  // namespace

@@ -30,7 +30,6 @@ class FileSetClaims {
   std::vector<Known> facts_;
 };
 
-// For a scan of files that have just been listed. Any later scan first lists them again.
 std::shared_ptr<const Claims> claims_for_scan(std::shared_ptr<FileSetClaims> claims,
                                               bool with_dictionaries, FileRequest request);
 

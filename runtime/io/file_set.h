@@ -30,11 +30,4 @@ struct FileSet {
 // Appends `rows` values of a file's column to a column of the same or a wider type.
 void append_widened(const BatchColumn& values, Type type, size_t rows, OwnedColumn& wider);
 
-// As StreamedTable::open, or with the facts of each of the columns, as Claims::open. The predicates
-// test text even where batches have codes.
-std::unique_ptr<TableStream> open_stream(std::shared_ptr<const FileSet> set,
-                                         std::vector<size_t> columns,
-                                         std::vector<ScanPredicate> predicates,
-                                         std::vector<StreamedFacts> claimed = {});
-
 }  // namespace sqlc

@@ -7,7 +7,7 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/io/file_claims.h"
 #include "runtime/io/file_estimates.h"
-#include "runtime/io/file_set.h"
+#include "runtime/io/file_stream.h"
 #include "runtime/io/opening.h"
 
 namespace sqlc {

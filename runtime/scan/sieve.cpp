@@ -14,12 +14,6 @@
 namespace sqlc {
 namespace {
 
-// `range` may have its minimum above its maximum, to hold nothing.
-std::optional<Range> intersect(Range range, Range bounds) {
-  const Range both{std::max(range.min, bounds.min), std::min(range.max, bounds.max)};
-  return both.min <= both.max ? std::optional(both) : std::nullopt;
-}
-
 Verdict negate_if(bool negated, Verdict verdict) {
   if (!negated || verdict == Verdict::kSome) return verdict;
   return verdict == Verdict::kAll ? Verdict::kNone : Verdict::kAll;
@@ -70,7 +64,7 @@ class RangeSieve final : public ValueSieve {
 
  private:
   Verdict judge(const ScanInput& /*input*/) override {
-    const std::optional<Range> present = intersect(range_, operand().bounds);
+    const std::optional<Range> present = range_.intersect(operand().bounds);
     if (!present) return negate_if(negated_, Verdict::kNone);
     present_ = *present;
     return negate_if(negated_, present_ == operand().bounds ? Verdict::kAll : Verdict::kSome);
@@ -94,7 +88,7 @@ class SetSieve final : public ValueSieve {
   static constexpr uint64_t kWindowBits = 512;
 
   Verdict judge(const ScanInput& input) override {
-    const std::optional<Range> present = intersect(range_, operand().bounds);
+    const std::optional<Range> present = range_.intersect(operand().bounds);
     if (!present) return Verdict::kNone;
     present_ = {*present, words_, static_cast<uint64_t>(present->min - range_.min)};
     // Where the rows span a small part of the set, that part is quicker to read than they are.
@@ -143,7 +137,7 @@ class BloomSieve final : public ValueSieve {
 
  private:
   Verdict judge(const ScanInput& /*input*/) override {
-    return intersect(filter_.range, operand().bounds) ? Verdict::kSome : Verdict::kNone;
+    return filter_.range.intersect(operand().bounds) ? Verdict::kSome : Verdict::kNone;
   }
 
   double value_cost() const override { return operand().numbers.width + 16; }
@@ -249,7 +243,7 @@ class ComparisonSieve final : public Sieve {
 
  private:
   Verdict judge(Range left, Range right) const {
-    if (!less_) return intersect(left, right) ? Verdict::kSome : Verdict::kNone;
+    if (!less_) return left.intersect(right) ? Verdict::kSome : Verdict::kNone;
     if (left.max < right.min) return Verdict::kAll;
     return left.min >= right.max ? Verdict::kNone : Verdict::kSome;
   }

@@ -22,6 +22,10 @@ class Claims {
  public:
   virtual ~Claims() = default;
 
+  // Throws a BrokenClaim if the files have changed. Every run of a plan begins with this, since one
+  // that rests on old claims might never get to read them.
+  virtual void confirm() const = 0;
+
   virtual uint64_t rows() const = 0;
   virtual StreamedFacts facts(size_t column) const = 0;
   // As StreamedTable::open. No value that goes against the facts is delivered: a BrokenClaim is

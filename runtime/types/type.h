@@ -18,6 +18,11 @@ constexpr Int128 power_of_ten(int exponent) {
   return power;
 }
 
+// For a positive divisor.
+constexpr Int128 floor_divide(Int128 value, Int128 divisor) {
+  return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
 // An inclusive range of integers. It is never empty.
 struct Range {
   Int128 min = 0;
@@ -29,6 +34,11 @@ struct Range {
   constexpr UInt128 extent() const { return static_cast<UInt128>(max) - static_cast<UInt128>(min); }
   constexpr Range hull(Range other) const {
     return {min < other.min ? min : other.min, max > other.max ? max : other.max};
+  }
+  // Missing if they share no value.
+  constexpr std::optional<Range> intersect(Range other) const {
+    const Range common{min > other.min ? min : other.min, max < other.max ? max : other.max};
+    return common.min <= common.max ? std::optional(common) : std::nullopt;
   }
 
   // The values of a signed integer of 1, 2, 4, 8 or 16 bytes.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "optimizer/explain/explain.h"
+#include "optimizer/optimizer.h"
 #include "runtime/base/diagnostic.h"
 #include "runtime/io/files.h"
 #include "runtime/storage/owned_column.h"

@@ -31,8 +31,12 @@ def test_a_value_outside_the_bounds_counts(connection, tmp_path, use_dictionary)
     connection.register("t", path)
     assert connection.execute(GROUPS).fetchall() == [(7, 2), (8, 1), (987654321, 1)]
     assert connection.execute("SELECT max(n) FROM t").fetchall() == [(987654321,)]
-    with pytest.raises(sqlc.Error, match="column 'n': a value lies outside the bounds"):
-        connection.execute(f"EXPLAIN ANALYZE {GROUPS}")
+    report = "\n".join(line for (line,) in connection.execute(f"EXPLAIN ANALYZE {GROUPS}"))
+    assert "3 rows" in report
+    assert "hash" in report
+    assert "<iframe" in connection.inspect(GROUPS)._repr_html_()
+    tuned = connection.tune("SELECT count(*) FROM t a JOIN t b USING (n)", budget=60)
+    assert connection.execute(tuned.sql).fetchall() == [(6,)]
 
 
 def test_a_null_that_the_footer_denies_counts(connection, tmp_path):
@@ -52,3 +56,27 @@ def test_a_kept_plan_follows_its_files(connection, tmp_path):
     write(tmp_path / "2.parquet", n=[1000, None], s=["b", "d"])
     for _ in range(2):
         assert connection.execute(query, ["b"]).fetchall() == [("b", 1000), ("c", 5), ("d", None)]
+
+
+def test_a_kept_plan_that_read_nothing_follows_its_files(connection, tmp_path):
+    query = "SELECT count(*) FROM t WHERE s = ?"
+    write(tmp_path / "1.parquet", s=["a", "c"])
+    connection.register("t", tmp_path)
+    for _ in range(2):
+        assert connection.execute(query, ["b"]).fetchall() == [(0,)]
+    write(tmp_path / "2.parquet", s=["b"])
+    assert connection.execute(query, ["b"]).fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize("writer", ["pyarrow", "sqlc"])
+def test_texts_that_outgrow_a_dictionary_count(connection, tmp_path, writer):
+    path = tmp_path / "t.parquet"
+    texts = pa.table({"s": [f"{number:0>100}" for number in range(10_000)]})
+    if writer == "pyarrow":
+        pyarrow.parquet.write_table(texts, path, dictionary_pagesize_limit=1000)
+    else:
+        connection.register("texts", texts)
+        connection.execute(f"COPY texts TO '{path}'")
+    connection.register("t", path)
+    for condition in ["s = lpad('9999', 100, '0')", "s LIKE '%9999'", "s > lpad('9998', 100, '0')"]:
+        assert connection.execute(f"SELECT count(*) FROM t WHERE {condition}").fetchall() == [(1,)]

@@ -57,7 +57,7 @@ class Tuner : public testing::Test {
   Outcome compare(const std::string& first, const std::string& second) {
     Outcome outcome{};
     study(first, [&](const LastQuery& query) {
-      tuner::Lab lab(query, 60);
+      tuner::Lab lab(query, query.settings, 60);
       EXPECT_TRUE(lab.run(lab.plan(first, query.settings), {60}).finished());
       outcome = lab.run(lab.plan(second, query.settings), {60}).outcome;
     });
@@ -141,7 +141,7 @@ GROUP BY city.name)";
   const auto written_for = [&](TuneTarget target) {
     std::string text;
     study(sql, [&](const LastQuery& last) {
-      const tuner::Lab lab(last, 60);
+      const tuner::Lab lab(last, last.settings, 60);
       const tuner::BoundText written = lab.bind(sql);
       joins::Study none;
       text = write_for(target, lab.bind(text_without(written, user_hints(written))),
@@ -248,7 +248,7 @@ TEST_F(Tuner, RandomTreesOverOuterAndSemiJoinsKeepTheirRows) {
       const std::string sql = fmt::format("SELECT {} FROM {}", query.columns, query.from);
       std::vector<std::string> texts;
       study(sql, [&](const LastQuery& last) {
-        tuner::Lab lab(last, 60);
+        tuner::Lab lab(last, last.settings, 60);
         const tuner::BoundText written = lab.bind(sql);
         const tuner::BoundText text = lab.bind(text_without(written, user_hints(written)));
         tuner::Explorer explorer(lab, text, last.settings);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/base/diagnostic.h"
+#include "runtime/io/file_stream.h"
 #include "runtime/io/opening.h"
 #include "runtime/types/partition_hash.h"
 

@@ -10,6 +10,7 @@
 #include "runtime/interchange/arrow_collector.h"
 #include "runtime/io/block_stream.h"
 #include "runtime/memory/buffer.h"
+#include "runtime/storage/claims.h"
 #include "runtime/storage/table_builder.h"
 #include "tools/library/constant_rows.h"
 
@@ -126,10 +127,9 @@ std::shared_ptr<const ResidentTable> QueryRunner::write(bound::WriteTable write,
 
 std::vector<std::string> QueryRunner::explain(logical::Query query, const Settings& settings,
                                               ExplainRequest request) {
-  const PlannedQuery planned = plan(std::move(query), settings);
+  PlannedQuery planned = plan(std::move(query), settings);
   if (!request.analyze) return sqlc::explain(planned, request.style);
-  DiscardingSink sink;
-  const Profile profile = run_code(planned, sink, {.count_rows = true});
+  const Profile profile = analyze(planned, nullptr);
   return sqlc::explain(planned, request.style, &profile);
 }
 
@@ -152,8 +152,7 @@ std::pair<PlannedQuery, Profile> QueryRunner::inspect(logical::Query query,
                                                       const Settings& settings,
                                                       codegen::Inspection& inspection) {
   PlannedQuery planned = plan_and_warn(std::move(query), settings);
-  DiscardingSink sink;
-  Profile profile = run_code(planned, sink, {.count_rows = true, .inspection = &inspection});
+  Profile profile = analyze(planned, &inspection);
   return {std::move(planned), std::move(profile)};
 }
 
@@ -209,6 +208,17 @@ void QueryRunner::run(const PlannedQuery& query, BatchSink& sink, const RunOptio
     constants->send_to(sink);
   } else {
     run_code(query, sink, options);
+  }
+}
+
+Profile QueryRunner::analyze(PlannedQuery& query, codegen::Inspection* inspection) {
+  DiscardingSink sink;
+  const RunOptions options{.count_rows = true, .inspection = inspection};
+  try {
+    return run_code(query, sink, options);
+  } catch (const BrokenClaim&) {
+    query.plan = query.plan_without_claims();
+    return run_code(query, sink, options);
   }
 }
 

@@ -75,6 +75,8 @@ class QueryRunner {
   PlannedQuery plan_and_warn(logical::Query query, const Settings& settings,
                              PlanFor data = PlanFor::kDataAtHand);
   void run(const PlannedQuery& query, BatchSink& sink, const RunOptions& options = {});
+  // Counts each operator's rows. The plan is replaced if another one had to run.
+  Profile analyze(PlannedQuery& query, codegen::Inspection* inspection);
   Profile run_code(const PlannedQuery& query, BatchSink& sink, RunOptions options);
   WorkerPool& workers(uint32_t threads);
 

@@ -35,9 +35,9 @@ std::string Candidate::signature() const {
   return signature;
 }
 
-Lab::Lab(const LastQuery& query, double budget_seconds)
+Lab::Lab(const LastQuery& query, Settings settings, double budget_seconds)
     : query_(query),
-      settings_(query.settings),
+      settings_(std::move(settings)),
       budget_(std::min(budget_seconds, kLongestSeconds)),
       deadline_(Clock::now() + duration_of(budget_seconds)) {
   // Code that improves as it runs would favour the plans that have run most.

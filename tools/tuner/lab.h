@@ -49,7 +49,7 @@ class Lab {
     bool checks_rows = true;
   };
 
-  Lab(const LastQuery& query, double budget_seconds);
+  Lab(const LastQuery& query, Settings settings, double budget_seconds);
 
   const Settings& settings() const { return settings_; }
   double budget() const { return budget_; }

@@ -5,6 +5,7 @@
 #include "frontend/parser/parser.h"
 #include "frontend/parser/tokenizer.h"
 #include "frontend/syntax/text_edits.h"
+#include "runtime/storage/claims.h"
 #include "tools/tuner/modelled_tuning.h"
 #include "tools/tuner/timed_tuning.h"
 
@@ -28,10 +29,9 @@ std::string as_statement(std::string text) {
   return std::string(absl::StripAsciiWhitespace(edits.apply(source))) + "\n";
 }
 
-}  // namespace
-
-TunedQuery tune(const LastQuery& query, const TuneRequest& request) {
-  tuner::Lab lab(query, request.budget_seconds);
+TunedQuery tune_under(const Settings& settings, const LastQuery& query,
+                      const TuneRequest& request) {
+  tuner::Lab lab(query, settings, request.budget_seconds);
   const tuner::BoundText written = lab.bind(without_explain(query.source));
   const bool by_time = request.target == TuneTarget::kSqlc;
   TunedQuery tuned =
@@ -40,6 +40,18 @@ TunedQuery tune(const LastQuery& query, const TuneRequest& request) {
     tuned.evidence += "--scale has no effect: plans for sqlc are timed on the data at hand.\n";
   tuned.sql = as_statement(std::move(tuned.sql));
   return tuned;
+}
+
+}  // namespace
+
+TunedQuery tune(const LastQuery& query, const TuneRequest& request) {
+  try {
+    return tune_under(query.settings, query, request);
+  } catch (const BrokenClaim&) {
+    Settings wary = query.settings;
+    wary.disabled_optimizations.set(std::to_underlying(Optimization::kFileFacts));
+    return tune_under(wary, query, request);
+  }
 }
 
 }  // namespace sqlc

@@ -7,6 +7,7 @@
 
 #include "runtime/base/diagnostic.h"
 #include "runtime/expression/evaluator.h"
+#include "runtime/functions/like_pattern.h"
 #include "runtime/functions/registry.h"
 #include "runtime/functions/scalar/letter_case.h"
 #include "runtime/functions/scalar/regex.h"
@@ -30,24 +31,10 @@ constexpr size_t kNowhere = string_view::npos;
 // first match of each is right and nothing backtracks.
 class LikePattern {
  public:
-  explicit LikePattern(string_view pattern) : pieces_(1, Piece(1)) {
-    for (size_t i = 0; i < pattern.size(); ++i) {
-      Piece& piece = pieces_.back();
-      if (pattern[i] == '%') {
-        pieces_.emplace_back(1);
-      } else if (pattern[i] == '_') {
-        // %_ equals _%, and only a piece that starts with text can be searched for.
-        const bool follows_percent = pieces_.size() > 1 && piece == Piece(1);
-        (follows_percent ? *(pieces_.end() - 2) : piece).emplace_back();
-      } else {
-        if (pattern[i] == '\\') {
-          ++i;
-          if (i == pattern.size() || !string_view("%_\\").contains(pattern[i]))
-            reject_escape(pattern);
-        }
-        piece.back() += pattern[i];
-      }
-    }
+  explicit LikePattern(string_view pattern) {
+    auto pieces = parse_like(pattern);
+    if (!pieces) reject_escape(pattern);
+    pieces_ = *std::move(pieces);
   }
 
   bool matches(string_view text) const {
@@ -55,15 +42,13 @@ class LikePattern {
     if (pieces_.size() == 1) return text.empty();
     return consume_suffix(pieces_.back(), text) &&
            std::all_of(pieces_.begin() + 1, pieces_.end() - 1,
-                       [&](const Piece& piece) { return consume_through(piece, text); });
+                       [&](const LikePiece& piece) { return consume_through(piece, text); });
   }
 
-  // Literal texts, with any one character between each two.
-  using Piece = std::vector<std::string>;
-  const std::vector<Piece>& pieces() const { return pieces_; }
+  const std::vector<LikePiece>& pieces() const { return pieces_; }
 
  private:
-  static bool consume_prefix(const Piece& piece, string_view& text) {
+  static bool consume_prefix(const LikePiece& piece, string_view& text) {
     for (const std::string& literal : piece) {
       if (&literal != &piece.front() && utf8::take(text).empty()) return false;
       if (!text.starts_with(literal)) return false;
@@ -72,7 +57,7 @@ class LikePattern {
     return true;
   }
 
-  static bool consume_suffix(const Piece& piece, string_view& text) {
+  static bool consume_suffix(const LikePiece& piece, string_view& text) {
     for (size_t i = piece.size(); i-- > 0;) {
       if (!text.ends_with(piece[i])) return false;
       text.remove_suffix(piece[i].size());
@@ -83,7 +68,7 @@ class LikePattern {
     return true;
   }
 
-  static bool consume_through(const Piece& piece, string_view& text) {
+  static bool consume_through(const LikePiece& piece, string_view& text) {
     for (size_t at = 0; (at = find_text(text, piece.front())) != kNowhere;) {
       text.remove_prefix(at);
       if (string_view rest = text; consume_prefix(piece, rest)) {
@@ -95,7 +80,7 @@ class LikePattern {
     return false;
   }
 
-  std::vector<Piece> pieces_;
+  std::vector<LikePiece> pieces_;
 };
 
 bool like(Call& call, string_view text, string_view pattern) {

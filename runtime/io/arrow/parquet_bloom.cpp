@@ -1,5 +1,6 @@
 #include "runtime/io/arrow/parquet_bloom.h"
 
+#include <absl/functional/function_ref.h>
 #include <parquet/bloom_filter.h>
 #include <parquet/bloom_filter_reader.h>
 #include <parquet/exception.h>
@@ -26,25 +27,32 @@ std::optional<StoredValue> wanted_value(const ScanPredicate& predicate,
   return std::nullopt;
 }
 
+// Whether `lacks` holds for each value that the predicate could pass.
+bool rules_out(const ScanPredicate& predicate, parquet::Type::type physical,
+               absl::FunctionRef<bool(const StoredValue&)> lacks) {
+  if (const auto* any = std::get_if<AnyOf>(&predicate)) {
+    return std::ranges::all_of(any->alternatives, [&](const std::vector<ScanPredicate>& parts) {
+      return std::ranges::any_of(
+          parts, [&](const ScanPredicate& part) { return rules_out(part, physical, lacks); });
+    });
+  }
+  return wanted_value(predicate, physical).transform(lacks).value_or(false);
+}
+
 }  // namespace
 
 bool bloom_filter_rejects(parquet::ParquetFileReader& file, int group, int leaf,
                           const ParquetType& type, const ScanPredicate& predicate) {
-  if (type.meaning != ParquetType::Meaning::kPlain) return false;
-  if (const auto* any = std::get_if<AnyOf>(&predicate)) {
-    return std::ranges::all_of(any->alternatives, [&](const std::vector<ScanPredicate>& parts) {
-      return std::ranges::any_of(parts, [&](const ScanPredicate& part) {
-        return bloom_filter_rejects(file, group, leaf, type, part);
-      });
-    });
-  }
   const auto physical = file.metadata()->schema()->Column(leaf)->physical_type();
-  const std::optional<StoredValue> wanted = wanted_value(predicate, physical);
-  if (!wanted) return false;
+  const bool is_worth_reading = type.meaning == ParquetType::Meaning::kPlain &&
+                                rules_out(predicate, physical, [](const auto&) { return true; });
+  if (!is_worth_reading) return false;
   try {
     const auto filter = file.GetBloomFilterReader().RowGroup(group)->GetColumnBloomFilter(leaf);
-    const auto hash = [&](auto value) { return filter->Hash(value); };
-    return filter != nullptr && !filter->FindHash(std::visit(hash, *wanted));
+    return filter != nullptr && rules_out(predicate, physical, [&](const StoredValue& wanted) {
+             return !filter->FindHash(
+                 std::visit([&](auto value) { return filter->Hash(value); }, wanted));
+           });
   } catch (const parquet::ParquetException&) {
     return false;  // A filter that makes no sense says nothing.
   }

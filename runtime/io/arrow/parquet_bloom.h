@@ -7,7 +7,7 @@
 
 namespace sqlc {
 
-// Whether the predicate asks for one value, and the column chunk has a Bloom filter that lacks it.
+// Whether the predicate asks for a few values, and the chunk has a Bloom filter that lacks them.
 bool bloom_filter_rejects(parquet::ParquetFileReader& file, int group, int leaf,
                           const ParquetType& type, const ScanPredicate& predicate);
 

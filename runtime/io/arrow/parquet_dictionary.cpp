@@ -6,20 +6,43 @@
 #include <parquet/encoding.h>
 #include <parquet/exception.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "runtime/io/arrow/support.h"
 
 namespace sqlc {
+namespace {
+
+bool is_dictionary_code(parquet::Encoding::type encoding) {
+  return encoding == parquet::Encoding::PLAIN_DICTIONARY ||
+         encoding == parquet::Encoding::RLE_DICTIONARY;
+}
+
+// A writer whose dictionary grows too large goes on with other pages.
+bool has_only_codes(const parquet::ColumnChunkMetaData& chunk) {
+  if (!chunk.encoding_stats().empty()) {
+    return std::ranges::all_of(chunk.encoding_stats(), [](const auto& pages) {
+      return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
+             is_dictionary_code(pages.encoding);
+    });
+  }
+  // This list also has the encodings of the levels. A PLAIN in it may be that of any page.
+  return !chunk.encodings().empty() && std::ranges::all_of(chunk.encodings(), [](auto encoding) {
+    return is_dictionary_code(encoding) || encoding == parquet::Encoding::RLE ||
+           encoding == parquet::Encoding::BIT_PACKED;
+  });
+}
+
+}  // namespace
 
 bool list_dictionary(arrow::io::RandomAccessFile& file, const parquet::ColumnChunkMetaData& chunk,
                      const parquet::ColumnDescriptor& column, const ParquetType& type,
                      TextList& texts) {
-  // Writers turn to plain pages only once the dictionary is far larger.
   constexpr int64_t kLargestPage = 256 << 10;
   const int64_t start = chunk.dictionary_page_offset();
   const int64_t bytes = chunk.data_page_offset() - start;
-  if (start <= 0 || bytes <= 0 || bytes > kLargestPage) return false;
+  if (start <= 0 || bytes <= 0 || bytes > kLargestPage || !has_only_codes(chunk)) return false;
 
   PARQUET_ASSIGN_OR_THROW(const auto stored, file.ReadAt(start, bytes));
   const auto pages = parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(stored),

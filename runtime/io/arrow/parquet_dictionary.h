@@ -8,7 +8,8 @@
 
 namespace sqlc {
 
-// Adds the entries of a chunk's dictionary page, and reads no other. False if they are too many.
+// Adds the entries of a chunk's dictionary page, and reads no other. False if they are too many,
+// or if the footer does not say that they are all the chunk's values.
 bool list_dictionary(arrow::io::RandomAccessFile& file, const parquet::ColumnChunkMetaData& chunk,
                      const parquet::ColumnDescriptor& column, const ParquetType& type,
                      TextList& texts);
