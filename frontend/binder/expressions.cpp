@@ -152,8 +152,8 @@ ExprPtr bind_cast(Frame& frame, const Node& cast) {
     return typing::call(tries ? "try_to_timestamp_ntz" : "to_timestamp_ntz", {value}, cast.span);
   }
   const Type type = bind_type(cast[1]).without_length();
-  // The result is no longer that column, and has no length.
-  if (type == TypeId::kString && frame.context.declared_type(*value).declared_length())
+  // Even a cast that changes no value is another grouping key, and has no declared length.
+  if (value->type == type && !columns_of(*value).empty())
     return make_expr(kCast, type, {std::move(value)}, cast.span);
   return typing::cast(std::move(value), type, cast.span, tries);
 }
