@@ -5,7 +5,6 @@ import struct
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-import sqlc
 
 GROUPS = "SELECT n, count(*) FROM t GROUP BY n ORDER BY n"
 
