@@ -24,7 +24,16 @@ foreach(part IN LISTS parts ITEMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${CMAKE_LIBR
   file(CREATE_LINK ${part} ${package}/${name} SYMBOLIC)
 endforeach()
 
+# Python runs this as it starts: from build/python as sitecustomize.py, and from a wheel as a .pth file.
+set(startup ${PROJECT_BINARY_DIR}/python/sitecustomize.py)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+  OUTPUT_VARIABLE libstdcxx OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY
+)
+file(REAL_PATH ${libstdcxx} libstdcxx)
+configure_file(load_libstdcxx.py.in ${startup} @ONLY)
+
 # A wheel's package is the prefix of all that is installed.
 if(SKBUILD)
   install(TARGETS sqlc_python LIBRARY DESTINATION .)
+  install(FILES ${startup} DESTINATION ${SKBUILD_PLATLIB_DIR} RENAME sqlc.pth)
 endif()
