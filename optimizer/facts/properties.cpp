@@ -70,7 +70,7 @@ void Properties::compute(ColumnId column, const Expr& value) {
   if (const Expr& source = without_digit_preserving_casts(value); source.is_column()) {
     assume_equal(source.column(), column);
   } else if (dependencies_.size() < kMostRemembered && is_deterministic(value)) {
-    assume_dependency(columns_of(value), {&column, 1});
+    assume_dependency(columns_of(value), {&column, 1}, /*counts_nulls=*/true);
   }
 }
 
@@ -116,11 +116,11 @@ void Properties::assume_equal(ColumnId a, ColumnId b) {
   if (!facts_.at(a).type.is_real()) remember(equalities_, {a, b});
 }
 
-void Properties::assume_dependency(Columns from, Columns to) {
+void Properties::assume_dependency(Columns from, Columns to, bool counts_nulls) {
   const auto is_real = [&](ColumnId column) { return facts_.at(column).type.is_real(); };
   // A constant would stay one under padding, so only its facts may say that it is one.
   if (from.empty() || to.empty() || std::ranges::any_of(from, is_real)) return;
-  remember(dependencies_, {{from.begin(), from.end()}, {to.begin(), to.end()}});
+  remember(dependencies_, {{from.begin(), from.end()}, {to.begin(), to.end()}, counts_nulls});
 }
 
 void Properties::assume_repeats_at_most(Columns columns, uint64_t rows, bool counts_nulls) {
@@ -138,6 +138,7 @@ void Properties::repeat_rows(uint64_t times) {
 
 void Properties::pad() {
   for (auto& [column, facts] : facts_) facts.nullable = true;
+  for (Dependency& dependency : dependencies_) dependency.counts_nulls = false;
   for (Repetition& repetition : repetitions_) repetition.counts_nulls = false;
 }
 
@@ -189,8 +190,9 @@ Properties::Agreement Properties::agreement(Columns columns, Columns not_null) c
     grew = add_equal_columns(known.not_null);
     if (add_equal_columns(known.columns)) grew = true;
     for (size_t i = 0; i < dependencies_.size(); ++i) {
-      if (applied[i] || !agree(known, dependencies_[i].from, /*may_be_null=*/false)) continue;
-      known.columns.insert(dependencies_[i].to.begin(), dependencies_[i].to.end());
+      const auto& [from, to, counts_nulls] = dependencies_[i];
+      if (applied[i] || !agree(known, from, counts_nulls)) continue;
+      known.columns.insert(to.begin(), to.end());
       applied[i] = grew = true;
     }
   }

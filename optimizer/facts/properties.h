@@ -44,8 +44,9 @@ class Properties {
   void assume_within(ColumnId column, Range range);
   // They hold the same value, or both NULL.
   void assume_equal(ColumnId a, ColumnId b);
-  // Rows that agree on `from`, with no NULL there, agree on `to`.
-  void assume_dependency(Columns from, Columns to);
+  // Rows that agree on `from` agree on `to`. Unless `counts_nulls`, rows with a NULL there are
+  // free.
+  void assume_dependency(Columns from, Columns to, bool counts_nulls = false);
   // At most `rows` rows agree on the columns. Unless `counts_nulls`, rows with a NULL there are
   // free.
   void assume_repeats_at_most(Columns columns, uint64_t rows, bool counts_nulls = false);
@@ -69,6 +70,7 @@ class Properties {
   struct Dependency {
     std::vector<ColumnId> from;
     std::vector<ColumnId> to;
+    bool counts_nulls;
   };
   struct Repetition {
     std::vector<ColumnId> columns;
