@@ -37,25 +37,33 @@ uint64_t fingerprint(Type type, const Scalar& value) {
 }
 
 double extrapolate_distinct(const OwnedColumn& values, uint64_t table_rows) {
-  // Neighbouring rows are not independent, so a run of one value counts as one draw.
-  absl::flat_hash_map<uint64_t, uint32_t> runs;
+  constexpr uint32_t kFrequent = 16;
+  // Neighbouring rows are not independent. So a run of one value counts as one draw, and so do its
+  // repeats soon after, as of a session among others. A common value is still frequent.
+  const size_t nearby_rows = values.rows() / (2 * size_t{kFrequent});
+  struct Draws {
+    uint32_t count = 0;
+    size_t next_independent_row = 0;
+  };
+  absl::flat_hash_map<uint64_t, Draws> seen;
   std::optional<uint64_t> previous;
   for (size_t row = 0; row < values.rows(); ++row) {
     const Scalar value = values.at(row);
     if (value.null) continue;
     const uint64_t key = fingerprint(values.type(), value);
-    if (std::exchange(previous, key) != key) ++runs[key];
+    if (std::exchange(previous, key) == key) continue;
+    Draws& of_key = seen[key];
+    if (row >= of_key.next_independent_row) of_key = {of_key.count + 1, row + nearby_rows};
   }
-  if (runs.size() <= 1) return static_cast<double>(runs.size());
+  if (seen.size() <= 1) return static_cast<double>(seen.size());
 
   // Frequent values would hide how many rare ones there are.
-  constexpr uint32_t kFrequent = 16;
   double frequent = 0;
   double rare = 0;
   double draws = 0;
-  for (const auto& [key, count] : runs) {
-    ++(count >= kFrequent ? frequent : rare);
-    if (count < kFrequent) draws += count;
+  for (const auto& [key, of_key] : seen) {
+    ++(of_key.count >= kFrequent ? frequent : rare);
+    if (of_key.count < kFrequent) draws += of_key.count;
   }
   const double scale = static_cast<double>(table_rows) / static_cast<double>(values.rows());
   return frequent + solve_distinct(rare, draws, draws * scale);

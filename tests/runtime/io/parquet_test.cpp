@@ -267,18 +267,25 @@ TEST_F(Parquet, EstimatesKeysAndForeignKeys) {
   Values<parquet::Int32Type> key;
   Values<parquet::Int32Type> clustered;
   Values<parquet::Int32Type> scattered;
+  Values<parquet::Int32Type> interleaved;
+  Values<parquet::Int32Type> few;
   std::mt19937 random = seeded<std::mt19937>(1);
   for (int row = 0; row < kRows; ++row) {
     key.emplace_back(row * 3);
     clustered.emplace_back(row / 4 * 32);
     scattered.emplace_back(random() % 20'000 * 100);
+    interleaved.emplace_back(((row / 40 * 4) + (row % 4)) * 100);
+    few.emplace_back(row % 7 * 1'000'000);
   }
-  const auto table =
-      open_files({save({ints("a", key), ints("b", clustered), ints("c", scattered)}, 10'000)});
+  const auto table = open_files({save({ints("a", key), ints("b", clustered), ints("c", scattered),
+                                       ints("d", interleaved), ints("e", few)},
+                                      10'000)});
   EXPECT_EQ(table->estimated_rows(), kRows);
   EXPECT_NEAR(table->estimated_distinct(0), kRows, 2000);
   EXPECT_NEAR(table->estimated_distinct(1), 25'000, 2000);
   EXPECT_NEAR(table->estimated_distinct(2), 20'000, 3000);
+  EXPECT_NEAR(table->estimated_distinct(3), 10'000, 1000);
+  EXPECT_EQ(table->estimated_distinct(4), 7);
   ASSERT_EQ(table->sample(0).size(), 1024);
   EXPECT_TRUE(table->sample(1)[700].integer == table->sample(0)[700].integer / 3 / 4 * 32);
 }
