@@ -309,7 +309,8 @@ void scan_for_each_argument(NodePtr& node, Query& query) {
   constexpr size_t kMostScans = 16;
   const Node& scan = *node->inputs[0];
   Aggregate& whole = *node->as<Aggregate>();
-  if (!whole.keys.empty() || !scan.as<Scan>() || !is_worth_scanning_twice(scan)) return;
+  if (!whole.keys.empty() || !scan.as<Scan>() || !is_worth_scanning_by_columns(*scan.as<Scan>()))
+    return;
   absl::flat_hash_map<ExprPtr, size_t, ByStructure, ByStructure> by_input;
   std::vector<Aggregate> parts(1);
   for (const AggregateCall& call : whole.calls) {

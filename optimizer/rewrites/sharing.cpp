@@ -5,16 +5,26 @@
 #include "optimizer/rewrites/editing.h"
 
 namespace sqlc::rewrites {
+namespace {
+
+// Below this, compiling a second pipeline takes longer than it saves.
+constexpr double kLeastRows = 50'000;
+
+}  // namespace
 
 bool is_worth_scanning_twice(const Node& node) {
-  // Below this, compiling a second pipeline takes longer than sorting the rows.
-  constexpr double kLeastRows = 50'000;
   if (const auto* scan = node.as<Scan>()) {
     return dynamic_cast<const ResidentTable*>(scan->table.get()) != nullptr &&
            scan->table->estimated_rows() >= kLeastRows;
   }
   return (node.as<Filter>() || node.as<Map>()) && is_repeatable(node) &&
          is_worth_scanning_twice(*node.inputs[0]);
+}
+
+bool is_worth_scanning_by_columns(const Scan& scan) {
+  const auto* streamed = dynamic_cast<const StreamedTable*>(scan.table.get());
+  return (streamed == nullptr || streamed->is_columnar()) &&
+         scan.table->estimated_rows() >= kLeastRows;
 }
 
 NodePtr share_rows(NodePtr& source, std::string name, Query& query) {

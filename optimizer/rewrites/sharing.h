@@ -8,6 +8,8 @@ namespace sqlc::rewrites {
 
 // Whether it only filters and computes on a large table in memory, alike each time.
 bool is_worth_scanning_twice(const logical::Node& node);
+// Whether its table is large, and several scans that each read some columns cost no more than one.
+bool is_worth_scanning_by_columns(const logical::Scan& scan);
 
 // Makes the rows of `source` a CTE, and replaces it by a scan that takes over the identities of its
 // columns, so that nothing above it changes. Returns the With, which still lacks its second input.

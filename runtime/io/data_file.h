@@ -45,6 +45,7 @@ class DataFile {
   // Names are distinct, ignoring case.
   virtual const Schema& schema() const = 0;
   virtual uint64_t rows() const = 0;
+  virtual bool is_columnar() const { return false; }
   // The type that sqlc recorded for a column when it wrote the file, if it had to.
   virtual std::optional<Type> recorded_type(std::string_view /*column*/) const { return {}; }
   virtual ColumnClaims claims(size_t /*column*/) const { return {}; }

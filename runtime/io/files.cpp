@@ -33,6 +33,11 @@ class FileTable final : public StreamedTable {
     return estimates(column).sample();
   }
 
+  bool is_columnar() const override {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::all_of(current_->files, &DataFile::is_columnar);
+  }
+
   std::shared_ptr<const Claims> claims(bool with_dictionaries) const override {
     const std::scoped_lock lock(mutex_);
     try {

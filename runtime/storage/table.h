@@ -90,6 +90,8 @@ class Claims;
 class StreamedTable : public Table {
  public:
   virtual StreamedFacts facts(size_t /*column*/) const { return {}; }
+  // Whether a scan takes no time for the columns that it leaves out.
+  virtual bool is_columnar() const { return false; }
   // What its files say of their contents now, if it has files.
   virtual std::shared_ptr<const Claims> claims(bool /*with_dictionaries*/) const { return nullptr; }
   // Batches hold `columns`, in that order. Each predicate tests one of them, numbered as batches

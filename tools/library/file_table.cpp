@@ -15,6 +15,7 @@ class ForwardingTable : public StreamedTable {
     return target().estimated_distinct(column);
   }
   std::span<const Scalar> sample(size_t column) const override { return target().sample(column); }
+  bool is_columnar() const override { return target().is_columnar(); }
   std::shared_ptr<const Claims> claims(bool with_dictionaries) const override {
     return target().claims(with_dictionaries);
   }

@@ -16,6 +16,7 @@ class ParquetFile final : public DataFile {
 
   const Schema& schema() const override { return footer_.schema; }
   uint64_t rows() const override { return footer_.metadata->num_rows(); }
+  bool is_columnar() const override { return true; }
   std::optional<Type> recorded_type(std::string_view column) const override {
     return footer_.recorded_type(column);
   }
