@@ -47,7 +47,10 @@ struct alignas(kFalseSharingBytes) Worker {
   const char* keep(Text text, uint64_t of_partition) {
     constexpr size_t kTextPartitions = 256;
     while (kept_text.size() < kTextPartitions) kept_text.emplace_back(Residence::kBulk);
-    return kept_text[of_partition % kTextPartitions].copy(text.view()).data();
+    const char* copy = kept_text[of_partition % kTextPartitions].copy(text.view()).data();
+    // The hardware cannot follow so many arenas at once.
+    __builtin_prefetch(copy + text.size + 64);
+    return copy;
   }
 
   // Runs work that generated code has asked for, since no exception may cross that code.
