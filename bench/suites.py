@@ -14,7 +14,8 @@ from bench.report import PYTHON, SQLC, EngineResult, Measurement, SuiteResult
 from bench.sqlc_package import SqlcPackage
 from bench.sqlc_process import Sqlc
 
-# A query is not run again once it has taken an engine this long.
+# A query that has taken an engine this long is not run a third time. It is run a second, because
+# the first may mostly wait for memory that the machine has yet to provide.
 _ENOUGH_SECONDS = 1.5
 
 
@@ -64,7 +65,8 @@ def prepare(setup: Setup, peers: list[str]) -> dict[str, Answer]:
 
 
 def _measure(engine: Engine, sql: str, answer: Answer, measurement: Measurement) -> None:
-    if measurement.error or sum(measurement.seconds) > _ENOUGH_SECONDS:
+    seconds = measurement.seconds
+    if measurement.error or (len(seconds) > 1 and sum(seconds) > _ENOUGH_SECONDS):
         return
     try:
         run = engine.run(sql)
