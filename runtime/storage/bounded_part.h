@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "runtime/types/type.h"
+#include "runtime/types/scalar.h"
 
 namespace sqlc {
 
@@ -11,13 +11,14 @@ namespace sqlc {
 class BoundedPart {
  public:
   struct Bounds {
-    Range range;
+    Scalar min;
+    Scalar max;  // NaNs may lie above it.
     bool may_have_nulls;
   };
 
   virtual ~BoundedPart() = default;
 
-  // Of a column with integer storage. They only let a scan skip the part, or take it early.
+  // Of a column that is not text. They only let a scan skip the part, or take it early.
   virtual std::optional<Bounds> bounds(size_t column) const = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <ranges>
 #include <set>
@@ -17,6 +18,7 @@
 #include "runtime/storage/bounded_part.h"
 #include "runtime/storage/claims.h"
 #include "runtime/storage/late_columns.h"
+#include "runtime/types/real_order.h"
 
 namespace sqlc {
 namespace {
@@ -77,7 +79,7 @@ class Scan final : public State {
 
   struct RankedPart {
     std::unique_ptr<PartReader> reader;
-    std::optional<Int128> rank;  // None of its rows has a lower one.
+    std::optional<Int128> rank;  // None of its rows has a lower one, unless it is a NaN.
   };
 
   std::shared_ptr<const StringHeap> dictionary_of(size_t column,
@@ -118,11 +120,18 @@ class Scan final : public State {
   // The top-N wants the rows of least rank.
   Int128 best_rank(Range keys) const { return spec_.top_key->descending ? -keys.max : keys.min; }
 
+  Type top_type() const { return spec_.table->schema()[spec_.columns[spec_.top_key->column]].type; }
+
+  Int128 best_rank(const Scalar& min, const Scalar& max) const {
+    if (!top_type().is_real()) return best_rank({min.integer, max.integer});
+    return best_rank({ordered_word(min.real + 0.0), ordered_word(max.real + 0.0)});
+  }
+
   // Drops the rows that follow all of the top rows that the worker has found.
   void follow_top(const ScanSpec::TopKey& key, Worker& worker, RowSelector& kernels) const {
     const TopKey last = last_of_top(worker);
     if (last.null) return;
-    if (spec_.table->schema()[spec_.columns[key.column]].type.is_real()) {
+    if (top_type().is_real()) {
       using Limits = std::numeric_limits<double>;
       RealInRange range{key.column, -Limits::infinity(), Limits::quiet_NaN()};
       (key.descending ? range.min : range.max) = std::bit_cast<double>(last.bits);
@@ -193,16 +202,17 @@ class Scan final : public State {
   // For a top-N, takes parts for as long as they know its key's bounds, and puts the best first.
   std::vector<RankedPart> rank_parts(TableStream& stream) const {
     std::vector<RankedPart> parts;
-    if (!spec_.top_key || types_[spec_.top_key->column].storage() != Storage::kInteger)
-      return parts;
+    if (!spec_.top_key || top_type().is_text()) return parts;
     while (std::unique_ptr<PartReader> reader = stream.next_part()) {
       const auto* bounded = dynamic_cast<const BoundedPart*>(reader.get());
       const auto bounds =
           bounded != nullptr ? bounded->bounds(spec_.top_key->column) : std::nullopt;
       parts.push_back({std::move(reader)});
       if (!bounds) break;
+      // Old writers let one NaN spoil both bounds.
+      if (top_type().is_real() && std::isnan(bounds->min.real)) continue;
       if (!bounds->may_have_nulls || !spec_.top_key->nulls_first)
-        parts.back().rank = best_rank(bounds->range);
+        parts.back().rank = best_rank(bounds->min, bounds->max);
     }
     std::ranges::stable_sort(parts, {}, &RankedPart::rank);
     return parts;
@@ -210,7 +220,11 @@ class Scan final : public State {
 
   bool misses_top(const RankedPart& part, Worker& worker) const {
     const TopKey last = last_of_top(worker);
-    return !last.null && part.rank > best_rank({last.bits, last.bits});
+    // Any part may have a NaN. Its other columns are still spared, now that the bound is tight.
+    if (last.null || (top_type().is_real() && spec_.top_key->descending)) return false;
+    const Scalar key = top_type().is_real() ? Scalar::of_real(std::bit_cast<double>(last.bits))
+                                            : Scalar::of_integer(last.bits);
+    return part.rank > best_rank(key, key);
   }
 
   void read_streamed(const StreamedTable& table, PipelineRun& run) {

@@ -13,6 +13,7 @@
 #include "runtime/functions/coercion.h"
 #include "runtime/functions/typed.h"
 #include "runtime/types/partition_hash.h"
+#include "runtime/types/real_order.h"
 
 namespace sqlc::functions {
 namespace {

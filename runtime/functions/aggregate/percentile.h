@@ -7,6 +7,7 @@
 
 #include "runtime/functions/aggregate/state.h"
 #include "runtime/functions/typed.h"
+#include "runtime/types/real_order.h"
 
 namespace sqlc::functions {
 

@@ -39,7 +39,7 @@ class RowGroupPart final : public FilePart, public LateColumns, public BoundedPa
   std::optional<Bounds> bounds(size_t column) const override {
     const ValueBounds known = footer_.bounds(group_, chunks_[column].column);
     if (known.min.is_null()) return std::nullopt;
-    return Bounds{{known.min.as_integer(), known.max.as_integer()}, known.may_have_nulls};
+    return Bounds{known.min.scalar(), known.max.scalar(), known.may_have_nulls};
   }
 
   void defer(size_t column) override { chunks_[column].when = When::kLate; }
