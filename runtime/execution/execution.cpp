@@ -195,6 +195,12 @@ void Execution::end_work(uint64_t morsel_rows) const {
   if (timeline_ != nullptr) timeline_->record(Timeline::Work::kRun, step_, morsel_rows);
 }
 
+const StreamedTable::Version& Execution::version_of(const StreamedTable& table) {
+  StreamedTable::Version& version = versions_[&table];
+  if (!version) version = table.current_version();
+  return version;
+}
+
 void Execution::for_each(size_t tasks, const std::function<void(size_t, Worker&)>& run) {
   end_work();
   pool_.for_each(tasks, [&](size_t task, uint32_t worker) {

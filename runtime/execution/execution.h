@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "runtime/execution/timeline.h"
 #include "runtime/execution/worker.h"
 #include "runtime/scheduler/worker_pool.h"
+#include "runtime/storage/table.h"
 
 namespace sqlc {
 
@@ -55,6 +57,8 @@ class Execution {
   BatchSink& sink() const { return sink_; }
   bool has_delivered_rows() const;
   State& state(StateId id) const { return *states_[std::to_underlying(id)]; }
+  // All scans of a table read the version that the first one found.
+  const StreamedTable::Version& version_of(const StreamedTable& table);
   void for_each(size_t tasks, const std::function<void(size_t, Worker&)>& run);
   // Runs a function on a morsel. False if the pipeline needs no more rows.
   bool call(FunctionId function, Worker& worker, const Morsel& morsel);
@@ -79,6 +83,7 @@ class Execution {
   Timeline* timeline_;
   std::vector<Worker> workers_;
   std::vector<std::unique_ptr<State>> states_;
+  std::map<const StreamedTable*, StreamedTable::Version> versions_;
 
   // The views that a worker has been given for a function in the current step.
   struct Binding {

@@ -51,9 +51,15 @@ class FileTable final : public StreamedTable {
 
   std::unique_ptr<TableStream> open(std::vector<size_t> columns,
                                     std::vector<ScanPredicate> predicates) const override {
+    return current_version()(std::move(columns), std::move(predicates));
+  }
+
+  Version current_version() const override {
     const std::scoped_lock lock(mutex_);
     refresh();
-    return open_stream(current_, std::move(columns), std::move(predicates));
+    return [set = current_](std::vector<size_t> columns, std::vector<ScanPredicate> predicates) {
+      return open_stream(set, std::move(columns), std::move(predicates));
+    };
   }
 
  private:

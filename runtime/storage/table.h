@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -98,6 +99,12 @@ class StreamedTable : public Table {
   // do, and may be used to skip rows; the caller still tests those that it gets.
   virtual std::unique_ptr<TableStream> open(std::vector<size_t> columns,
                                             std::vector<ScanPredicate> predicates) const = 0;
+
+  // Acts as `open`, but on the rows as they are now, however often it is called. Its streams fail
+  // if those are gone. The table must outlive it.
+  using Version =
+      std::function<std::unique_ptr<TableStream>(std::vector<size_t>, std::vector<ScanPredicate>)>;
+  virtual Version current_version() const { return std::bind_front(&StreamedTable::open, this); }
 };
 
 }  // namespace sqlc

@@ -23,6 +23,7 @@ class ForwardingTable : public StreamedTable {
                                     std::vector<ScanPredicate> predicates) const override {
     return target().open(std::move(columns), std::move(predicates));
   }
+  Version current_version() const override { return target().current_version(); }
 
   virtual const StreamedTable& target() const = 0;
 };

@@ -235,7 +235,7 @@ class Scan final : public State {
     const std::vector<size_t> untested = untested_columns();
     const std::unique_ptr<TableStream> stream =
         spec_.claims ? spec_.claims->open(spec_.columns, skipping_predicates())
-                     : table.open(spec_.columns, skipping_predicates());
+                     : execution_.version_of(table)(spec_.columns, skipping_predicates());
 
     std::vector<RankedPart> ranked =
         run.is_in_order() ? std::vector<RankedPart>() : rank_parts(*stream);
