@@ -102,7 +102,7 @@ bound::Statement Session::State::bind(const syntax::Statement& tree) {
   const Stopwatch stopwatch(runner.timing().plan);
   const File pin = names.follow();
   bound::Statement statement = sqlc::bind(tree, catalog(), settings, parameters);
-  // Others may have written until it became this session's turn.
+  // Another writer can change the catalog while this one waits for its turn, so bind again.
   if (makes_lasting_change(statement, catalog()) && names.begin_writing()) {
     statement = sqlc::bind(tree, catalog(), settings, parameters);
   }
