@@ -133,7 +133,8 @@ class GroupTable {
     return warming;
   }
 
-  Address find_or_add(Pipeline& b, const GroupKey::Probe& probe) const {
+  Address find_or_add(
+      Pipeline& b, const GroupKey::Probe& probe, Builder::Body if_new = [] {}) const {
     const Val<uint64_t> hash = hash_word(probe.word);
     const Val<uint64_t> tag = tag_of(hash);
     const Var<uint64_t> slot(b, first_slot(b, hash), "slot");
@@ -168,6 +169,7 @@ class GroupTable {
       entry(b, slot.get()).store(added.bit_cast<uint64_t>() | tag);
       group.set(added);
       use_room(b);
+      if_new();
     });
     return group.get();
   }
@@ -244,6 +246,33 @@ class GroupTable {
   GroupTableSpec spec_;
 };
 
+// Ends an aggregation's input as soon as one worker has so many groups.
+class GroupQuota {
+ public:
+  GroupQuota(Query& query, uint64_t groups)
+      : groups_(groups),
+        count_(query.add_state(ScratchSpec{sizeof(uint64_t)})),
+        is_met_(query.add_state(ScratchSpec{.bytes = sizeof(uint64_t), .shared = true})) {}
+
+  // It comes before each row, since an outer join that is cut short takes rows for unmatched.
+  void stop_if_met(Pipeline& b) const {
+    b.has_limit = true;
+    b.say("stop after {} groups", groups_);
+    b.exit_if(b.view<uint64_t>(is_met_).load(Access::kShared) != 0, Status::kEnough);
+  }
+
+  void count_group(Pipeline& b) const {
+    const Val<uint64_t*> count = b.view<uint64_t>(count_);
+    count.store(count.load() + 1);
+    b.if_then(count.load() == groups_, [&] { fetch_add(b.view<uint64_t>(is_met_), 1); });
+  }
+
+ private:
+  uint64_t groups_;
+  StateId count_;
+  StateId is_met_;
+};
+
 // A call and a look-up are each a long chain of dependent steps. In separate loops, the processor
 // overlaps those of more rows.
 bool gains_from_stage(const physical::Aggregate& aggregate, const Node& input,
@@ -273,8 +302,17 @@ void aggregate_by_hash(const physical::Aggregate& aggregate, const Node& node, Q
   const GroupTable partial(query, key, {layout.bytes(), bits, /*partial=*/true});
   const GroupTable merged(query, key, {layout.bytes(), bits, /*partial=*/false});
 
+  const auto quota =
+      aggregate.enough_groups.transform([&](uint64_t groups) { return GroupQuota(query, groups); });
+
   produce(*node.inputs[0], query, [&](Pipeline& b, const Row& input) {
     b.ends_in("group_table", node);
+    if (quota) {
+      quota->stop_if_met(b);
+      b.say("add the group of {} to {}, if it is new", aggregate.keys, node);
+      const auto count = [&] { quota->count_group(b); };
+      return states.update(b, partial.find_or_add(b, key.probe_of(b, input), count), input);
+    }
     const bool is_staged =
         aggregate.prefetch || gains_from_stage(aggregate, *node.inputs[0], query.settings);
     const auto add = [&](const GroupKey::Probe& probe) {

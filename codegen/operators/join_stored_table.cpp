@@ -133,7 +133,7 @@ class StoredTable final : public StoredJoinTable {
     spec.partitioned = partitioned_;
     if (partitionable && !partitioned_) spec.partitionable_node = node.id;
     for (const physical::RuntimeFilterSource& filter : join.runtime_filters) {
-      spec.filters.push_back(field_of(join.keys[filter.key].build));
+      spec.filters.push_back(field_of(filter));
     }
     state_ = query.add_state(std::move(spec));
     for (size_t i = 0; i < join.runtime_filters.size(); ++i) {
@@ -302,9 +302,10 @@ class StoredTable final : public StoredJoinTable {
         query_, consume);
   }
 
-  JoinTableSpec::KeyField field_of(ColumnId key) const {
+  JoinTableSpec::KeyField field_of(const physical::RuntimeFilterSource& filter) const {
     if (word_.is_key()) return {0, sizeof(uint64_t)};
-    return {columns_[key].offset, static_cast<uint32_t>(columns_[key].width)};
+    const StoredValue& stored = columns_[filter.key.build];
+    return {stored.offset, static_cast<uint32_t>(stored.width), filter.match};
   }
 
   template <typename T>

@@ -24,6 +24,7 @@ void produce(const Node& node, Query& query, Consumer consume) {
         aggregate != nullptr && aggregate->table == physical::GroupTable::kHash) {
       count_text_bytes(b, node.id, row);
     }
+    if (node.checks_claims) row.get(b, node.outputs);
     const Aside aside(b.narrator(), consumer);
     consume(b, row.as_output_of(node));
   };

@@ -8,6 +8,7 @@
 #include "codegen/rows/row_layout.h"
 #include "codegen/values/expressions.h"
 #include "optimizer/physical/subplan.h"
+#include "runtime/execution/states/late_decoder.h"
 #include "runtime/scan/row_selector.h"
 
 namespace sqlc::codegen {
@@ -17,6 +18,7 @@ ScanSpec spec_of(const physical::Scan& scan, const Node& node, const Query& quer
   ScanSpec spec{.table = scan.table,
                 .claims = scan.claims,
                 .predicates = scan.predicates,
+                .on_demand = scan.on_demand,
                 .whole_runs_of = scan.whole_runs_of,
                 .masks = query.mask_consumers.contains(node.id),
                 .span = scan.span};
@@ -34,22 +36,32 @@ ScanSpec spec_of(const physical::Scan& scan, const Node& node, const Query& quer
   if (const auto& key = scan.top_key) {
     spec.top_key = {query.top_sorts.at(key->column),
                     physical::find_column(scan, key->column).value(), key->descending,
-                    key->nulls_first};
+                    key->nulls_first, scan.top_has_one_key};
   }
   return spec;
 }
 
-SqlVal load_streamed(Pipeline& b, size_t index, const ValueFacts& facts, Val<uint64_t> row) {
-  const auto [values, validity] = b.at_entry([&] {
+void demand_columns(Pipeline& b) {
+  const Val<LateDecoder*> decoder = b.at_entry([&] { return b.morsel()[&Morsel::decoder].read(); });
+  b.if_then(
+      !decoder[&LateDecoder::has_demand].load(),
+      [&] { b.require(b.call(SQLC_RUNTIME_FN(sqlc_demand_columns), decoder)); }, Odds::kUnlikely);
+}
+
+SqlVal load_streamed(Pipeline& b, size_t index, bool on_demand, const ValueFacts& facts,
+                     Val<uint64_t> row) {
+  const Access access = on_demand ? Access::kPlain : Access::kUnchanging;
+  const auto arrays = [&] {
     const auto column = b.morsel()[&Morsel::columns].read() + index;
-    return std::pair(column[&BatchColumn::values].read().as<const std::byte*>(),
-                     column[&BatchColumn::validity].read());
-  });
+    return std::pair(column[&BatchColumn::values].load(access).as<const std::byte*>(),
+                     column[&BatchColumn::validity].load(access));
+  };
+  if (on_demand) demand_columns(b);
+  const auto [values, validity] = on_demand ? arrays() : b.at_entry(arrays);
   const Val<bool> null =
-      facts.nullable ? !test_bit(word_of_bit(validity, row).read(), row) : b.constant(false);
+      facts.nullable ? !test_bit(word_of_bit(validity, row).load(access), row) : b.constant(false);
   const int width = facts.strings ? sizeof(int32_t) : facts.type.width();
-  return SqlVal::load(values + row * width, width, facts, null, Access::kUnchanging)
-      .marked_transient(true);
+  return SqlVal::load(values + row * width, width, facts, null, access).marked_transient(true);
 }
 
 Row table_row(const physical::Scan& scan, const Node& node, Val<uint64_t> number) {
@@ -61,18 +73,20 @@ Row table_row(const physical::Scan& scan, const Node& node, Val<uint64_t> number
     if (resident != nullptr) {
       row.add(id, {facts, Row::Fetch{resident->column(index), number}});
     } else {
-      row.add(id, {facts, [i, &facts, number](Pipeline& b) {
-                     return load_streamed(b, i, facts, number);
+      const bool on_demand = std::ranges::binary_search(scan.on_demand, i);
+      row.add(id, {facts, [i, on_demand, &facts, number](Pipeline& b) {
+                     return load_streamed(b, i, on_demand, facts, number);
                    }});
     }
   }
   return row;
 }
 
-void say_scan(Pipeline& b, const physical::Scan& scan, bool selects) {
+void say_scan(Pipeline& b, const physical::Scan& scan) {
   const bool resident = dynamic_cast<const ResidentTable*>(scan.table.get()) != nullptr;
   const std::string_view part = resident ? "a morsel of" : "a batch read from";
-  if (!selects) return b.say("for each row in {} {}:", part, scan.table_name);
+  if (scan.conditions.empty() && scan.runtime_filters.empty() && !scan.top_key)
+    return b.say("for each row in {} {}:", part, scan.table_name);
   {
     const Aside conditions(b.narrator());
     b.say("select by vector kernels, in {} {}, the rows where:", part, scan.table_name);
@@ -143,7 +157,7 @@ void produce(const physical::Scan& scan, const Node& node, Query& query, Consume
   const StateId source = query.add_state(std::move(spec), std::move(filter_sources));
 
   const auto scan_rows = [&](Pipeline& b) {
-    say_scan(b, scan, selects);
+    say_scan(b, scan);
     const auto filter = query.scan_filters.find(node.id);
     const bool is_filtered = filter != query.scan_filters.end();
     const auto visit = [&](Val<uint64_t> row) {

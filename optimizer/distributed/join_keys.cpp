@@ -1,5 +1,6 @@
 #include "optimizer/distributed/join_keys.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "optimizer/analysis/columns.h"
@@ -26,7 +27,10 @@ class KeyCollector {
     if (const auto* join = node.as<physical::Join>()) {
       for (const ExprPtr& equality : join->written_keys) found_.try_emplace(equality);
       for (const physical::RuntimeFilterSource& sent : join->runtime_filters) {
-        sources_[sent.filter] = {join->written_keys[sent.key], expected_rows(*node.inputs[1])};
+        const auto key = std::ranges::find(join->keys, sent.key);
+        if (key == join->keys.end()) continue;
+        sources_[sent.filter] = {join->written_keys[key - join->keys.begin()],
+                                 expected_rows(*node.inputs[1])};
       }
     } else if (const auto* scan = node.as<physical::Scan>()) {
       for (const physical::RuntimeFilterUse& use : scan->runtime_filters) {

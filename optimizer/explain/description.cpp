@@ -97,7 +97,7 @@ class Measurer {
     uint64_t bytes = 0;
     for (const RuntimeFilterSource& filter : join.runtime_filters) {
       if (!filter.travels) continue;
-      bytes += bytes_of({&join.keys[filter.key].build, 1}, profile_.operators[build.id].rows, 0);
+      bytes += bytes_of({&filter.key.build, 1}, profile_.operators[build.id].rows, 0);
     }
     return bytes * nodes_;
   }
@@ -199,6 +199,9 @@ class Describer {
                    {"vector filters", conditions(scan.conditions)},
                    {"runtime filters", std::move(filters)}};
     if (scan.top_key) out.details.push_back({"top-N bound", {names_(scan.top_key->column)}});
+    Strings late;
+    for (const size_t column : scan.on_demand) late.push_back(names_(scan.columns[column].id));
+    out.details.push_back({"decoded on demand", std::move(late)});
   }
 
   static void describe(const Values& values, Description& out) {
@@ -245,8 +248,10 @@ class Describer {
     if (join.built_once) out.choices.emplace_back("built once");
 
     Strings sent;
-    for (const auto& [filter, key, travels] : join.runtime_filters) {
-      sent.push_back(fmt::format("{} from {}{}", filter_name(filter), names_(join.keys[key].build),
+    for (const auto& [filter, key, match, travels] : join.runtime_filters) {
+      static constexpr std::array kParts = {"", "the least ", "the greatest "};
+      sent.push_back(fmt::format("{} from {}{}{}", filter_name(filter),
+                                 kParts.at(std::to_underlying(match)), names_(key.build),
                                  travels ? " to all nodes" : ""));
     }
     out.details = {{"conditions", conditions(join.residual)}, {"sends", std::move(sent)}};
@@ -261,6 +266,8 @@ class Describer {
       out.subject = "by " + names_.list(aggregate.keys);
       out.choices = {kTables.at(std::to_underlying(aggregate.table))};
       if (aggregate.prefetch) out.choices.emplace_back("prefetched");
+      if (aggregate.enough_groups)
+        out.choices.push_back(fmt::format("stops at {}", *aggregate.enough_groups));
     }
     if (aggregate.in_lanes) out.choices.emplace_back("vector lanes");
     Strings dependent;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "optimizer/physical/operator_properties.h"
+#include "runtime/execution/states/group_table.h"
 
 namespace sqlc::physical {
 namespace {
@@ -109,8 +110,21 @@ void plan_grouping(Aggregate& aggregate, Subplan& input, const ColumnList& requi
   }
 }
 
+void stop_at_enough_groups(Node& node, uint64_t groups) {
+  if (node.as<Project>()) return stop_at_enough_groups(*node.inputs[0], groups);
+  auto* aggregate = node.as<Aggregate>();
+  // An array is quicker, if it is likely to see all rows anyway.
+  if (aggregate != nullptr && aggregate->table == GroupTable::kHash &&
+      std::ranges::all_of(aggregate->calls, is_dependent_key) &&
+      groups <= GroupDirectory::kSurelyDistinctRows &&
+      static_cast<double>(2 * groups) <= node.estimated_rows) {
+    aggregate->enough_groups = groups;
+    node.estimated_rows = static_cast<double>(groups);
+  }
+}
+
 void choose_group_table(Aggregate& aggregate, const Node& node, const Settings& settings) {
-  if (aggregate.table != GroupTable::kHash) return;
+  if (aggregate.table != GroupTable::kHash || aggregate.enough_groups) return;
   const Node& input = *node.inputs[0];
   const bool compares_text = std::ranges::any_of(aggregate.keys, [&](ColumnId key) {
     return input.facts.at(key).type.is_text() && !input.facts.at(key).compares_as_integer();

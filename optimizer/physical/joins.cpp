@@ -25,6 +25,7 @@ using joins::kSmallBitmapBits;
 constexpr double kFewPairs = 1U << 20U;
 constexpr double kFewRows = 4;  // Too few to search among.
 constexpr uint64_t kFewRowsOfKey = 16;
+constexpr double kLeastLimitedRows = 50'000;  // Fewer are not worth a runtime filter.
 
 // Below this, staging rows costs more than the misses that it hides.
 constexpr double kCacheBytes = 1U << 22U;
@@ -136,6 +137,7 @@ class JoinPlanner {
       if (!add_key(conjunct)) join_.residual.push_back(conjunct);
     }
     if (may_search_ranges()) add_bounds();
+    if (may_limit_probe()) add_limits();
     for (ExprPtr& conjunct : join_.residual) {
       conjunct = tabulator_.with_lookups(conjunct, facts_for(*conjunct), rows);
     }
@@ -193,6 +195,26 @@ class JoinPlanner {
     join_.upper_bound = upper.transform(columns_for);
   }
 
+  // As in `time > (SELECT max(time) FROM loaded)`.
+  bool may_limit_probe() const {
+    return join_.keys.empty() && !preserves_left(join_.type) && settings_.cluster_nodes == 1 &&
+           cautious_rows(probe_.plan) >= kLeastLimitedRows &&
+           settings_.allows(Optimization::kRuntimeFilters);
+  }
+
+  void add_limits() {
+    const auto add = [&](const std::optional<Bound>& bound, KeyMatch match) {
+      if (!bound || bound->probe->type.storage() != Storage::kInteger) return;
+      const Expr& limited = without_digit_preserving_casts(*bound->probe);
+      if (limited.is_column())
+        join_.limits.push_back({{limited.column(), key_column(build_, bound->build)}, match});
+    };
+    const auto [lower, upper] =
+        find_bounds(join_.residual, probe_.columns, probe_.plan.properties, build_.plan.properties);
+    add(lower, KeyMatch::kAtLeast);
+    add(upper, KeyMatch::kAtMost);
+  }
+
   // Whether an equality that can fail is left to be tested on the pairs that the earlier conditions
   // let through. As a key it would also see rows that have no such partner, which is accepted only
   // where the join would otherwise take quadratic time.
@@ -229,6 +251,7 @@ class JoinPlanner {
     for (const auto& bound : {join_.lower_bound, join_.upper_bound}) {
       if (bound) keys.push_back((*bound).*which);
     }
+    for (const JoinLimit& limit : join_.limits) keys.push_back(limit.columns.*which);
     side.plan.push(std::move(side.keys), side.plan.node->estimated_rows,
                    merged(used, std::move(keys)));
   }

@@ -12,6 +12,7 @@
 #include "frontend/logical/query.h"
 #include "optimizer/facts/facts.h"
 #include "optimizer/physical/reason.h"
+#include "runtime/scan/key_filter.h"
 #include "runtime/storage/scan_predicate.h"
 
 // The physical plan names every choice, and code generation makes none. Inputs run in a fixed
@@ -42,6 +43,9 @@ struct Scan {
   std::vector<RuntimeFilterUse> runtime_filters;
   // The first key of a top-N above, which tells the scan what values can still reach the top.
   std::optional<logical::SortKey> top_key;
+  bool top_has_one_key = false;
+  // Streamed columns that it does not test, and that are decoded only for morsels that read them.
+  std::vector<size_t> on_demand;
   // Morsels end only where this sorted column changes, for an ordered aggregation.
   std::optional<size_t> whole_runs_of;
   // It lists the rows that pass the Filter above it before it hands any on, which takes no branch.
@@ -61,6 +65,8 @@ struct JoinKey {
   ColumnId probe;
   ColumnId build;
   bool nulls_equal = false;
+
+  bool operator==(const JoinKey&) const = default;
 };
 
 enum class JoinTable : uint8_t {
@@ -96,9 +102,16 @@ enum class JoinDistribution : uint8_t {
 
 struct RuntimeFilterSource {
   FilterId filter;
-  size_t key;  // An integer key that is not null-safe, whose build range fits 8 bytes.
-  bool travels =
-      false;  // A scan needs it before rows move between nodes, so all nodes get the keys.
+  JoinKey key;  // Of integers, and not null-safe. The range of its build column fits 8 bytes.
+  KeyMatch match = KeyMatch::kEqual;
+  // A scan needs it before rows move between nodes, so all nodes get the keys.
+  bool travels = false;
+};
+
+// An inequality between integer columns that a join's conditions imply.
+struct JoinLimit {
+  JoinKey columns;
+  KeyMatch match;
 };
 
 // inputs[0] probes, inputs[1] is built.
@@ -113,6 +126,7 @@ struct Join {
   // of at most 8 bytes.
   std::optional<JoinKey> lower_bound;
   std::optional<JoinKey> upper_bound;
+  std::vector<JoinLimit> limits;  // What a join without keys has to make runtime filters of.
 
   // For kLeftMark. IN without other conditions has its equality as the only key, no `mark_test`,
   // and `null_aware` if a side may be NULL. kLeftAnti with `null_aware` is NOT IN of that form.
@@ -155,6 +169,8 @@ struct Aggregate {
   std::vector<logical::AggregateCall> calls;
   bool prefetch = false;  // The groups are expected to miss the cache.
   bool in_lanes = false;  // The input is a scan, whose dense morsels are totalled in vector lanes.
+  // It has no aggregates and any so many groups will do, so it stops its input once it has them.
+  std::optional<uint64_t> enough_groups;
   std::vector<Reason> reasons;
   Span span;
 };
@@ -203,6 +219,9 @@ struct Node {
   double estimated_rows = 0;
   double filtered_share = 1;  // The part of those that runtime filters are estimated to leave.
   uint32_t id = 0;            // From 0, parents first.
+  // It reads all its outputs. One that comes on demand could else be taken on its file's word
+  // alone.
+  bool checks_claims = false;
   // The FROM items that it computes, innermost first. EXPLAIN names columns by them.
   std::vector<logical::Relation> relations;
 

@@ -16,6 +16,7 @@
 #include "optimizer/physical/grouping.h"
 #include "optimizer/physical/joins.h"
 #include "optimizer/physical/lanes.h"
+#include "optimizer/physical/late_columns.h"
 #include "optimizer/physical/lookups.h"
 #include "optimizer/physical/operator_properties.h"
 #include "optimizer/physical/reuse.h"
@@ -320,6 +321,7 @@ class Planner {
           add_rows(std::min(*limit.count, kAnyRows), std::min(limit.offset, kAnyRows));
       if (rows < kAnyRows && settings_.allows(Optimization::kTopN)) {
         keep_top(*subplan.node, std::max<uint64_t>(rows, 1));
+        if (limit.offset == 0) stop_at_enough_groups(*subplan.node, rows);
       }
       subplan.properties.max_rows = std::min(subplan.properties.max_rows, *limit.count);
     }
@@ -462,6 +464,7 @@ Plan make_plan(logical::Query query, const Settings& settings, Trust trust) {
   if (!whole.partitioning.single) add_exchange(whole, {ExchangeKind::kGather});
   plan.root = std::move(whole.node);
   finish(*plan.root, plan.node_count, settings);
+  choose_columns_on_demand(*plan.root, settings);
   return plan;
 }
 

@@ -96,7 +96,9 @@ class Signature {
   void add_operator(const Series& series) { add(series.start, series.step, series.count); }
   void add_operator(const Filter& filter) { add(filter.conjuncts); }
   void add_operator(const Project& project) { add(project.assignments); }
-  void add_operator(const Aggregate& aggregate) { add(aggregate.keys, aggregate.calls); }
+  void add_operator(const Aggregate& aggregate) {
+    add(aggregate.keys, aggregate.calls, aggregate.enough_groups);
+  }
   void add_operator(const Expand& expand) { add(expand.columns, expand.variants); }
   void add_operator(const UnionAll& all) { add(all.columns, all.sources); }
   void add_operator(const Exchange& each) { add(each.kind, each.keys, each.partitions); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 #include <ranges>
 #include <utility>
@@ -78,6 +79,7 @@ class FilterPlacer {
     if (enabled_ && !join->builds_all_rows && !preserves_left(join->type) &&
         join->table != JoinTable::kMerge) {
       send_filters(*join, probe, build);
+      send_limits(*join, probe, build);
     }
     visit(probe);
   }
@@ -96,8 +98,7 @@ class FilterPlacer {
 
   void send_filters(Join& join, Node& probe, const Node& build) {
     const bool from_whole_input = !drops_rows(build);
-    for (size_t i = 0; i < join.keys.size(); ++i) {
-      const JoinKey& key = join.keys[i];
+    for (const JoinKey& key : join.keys) {
       if (!is_word_key(key, build)) continue;
       const double values = static_cast<double>(build.facts.at(key.build).range.extent()) + 1;
       const Sent sent{
@@ -106,11 +107,23 @@ class FilterPlacer {
           from_whole_input};
       travels_ = false;
       if (!push(probe, key.probe, sent)) continue;
-      join.runtime_filters.push_back({sent.filter, i, travels_});
+      join.runtime_filters.push_back({sent.filter, key, KeyMatch::kEqual, travels_});
       ++filter_count_;
       join.reasons.push_back({"runtime filter",
                               "F{} holds the values of {}, estimated at {}",
                               {static_cast<double>(filter_count_), key.build, sent.keys}});
+    }
+  }
+
+  // No estimate tells how much these drop, so they change none.
+  void send_limits(Join& join, Node& probe, const Node& build) {
+    for (const auto& [key, match] : join.limits) {
+      const Sent sent{.filter = FilterId{filter_count_}, .keys = INFINITY};
+      if (!is_word_key(key, build) || !push(probe, key.probe, sent)) continue;
+      join.runtime_filters.push_back({sent.filter, key, match});
+      join.reasons.push_back({"runtime filter",
+                              "F{} holds the value of {} that lets most rows match",
+                              {static_cast<double>(++filter_count_), key.build}});
     }
   }
 

@@ -1,6 +1,7 @@
 #include "optimizer/physical/scan_predicates.h"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 
 #include "optimizer/facts/ranges.h"
@@ -40,6 +41,38 @@ std::optional<std::vector<std::string>> pattern_of(std::string_view function, st
   if (function == "endswith") return std::vector<std::string>{"", std::move(text)};
   if (function == "contains") return std::vector<std::string>{"", std::move(text), ""};
   return std::nullopt;
+}
+
+// The argument with which a cast or a call rises, if it has one and cannot fail.
+const Expr* rising_argument(const Expr& expr) {
+  if (expr.kind == ExprKind::kCall) {
+    const auto is_option = [](const ExprPtr& arg) {
+      return arg->is_literal() && arg->type.is_text();
+    };
+    if (!expr.function().rises || expr.function().can_fail ||
+        std::ranges::count_if(expr.args, std::not_fn(is_option)) != 1) {
+      return nullptr;
+    }
+    const Expr& argument = **std::ranges::find_if_not(expr.args, is_option);
+    return argument.type.is_text() ? nullptr : &argument;
+  }
+  if (expr.kind != ExprKind::kCast) return nullptr;
+  const auto is_time = [](Type type) {
+    return type == TypeId::kDate || type == TypeId::kTimestamp;
+  };
+  const Type from = expr.args[0]->type;
+  const bool rises =
+      (from.is_number() && expr.type == TypeId::kDouble) || (is_time(from) && is_time(expr.type));
+  return rises && !functions::cast_can_fail(from, expr.type) ? expr.args[0].get() : nullptr;
+}
+
+// Whether the values that pass a comparison of a rising operand are a range, or all outside one.
+bool suits_range(const Expr& operand, ExprKind kind) {
+  const auto gives_null = [](const Expr& part) {
+    return part.kind == ExprKind::kCall && part.function().may_return_null;
+  };
+  return kind != ExprKind::kNotDistinct &&
+         (kind != ExprKind::kNotEqual || !any_node(operand, gives_null));
 }
 
 // Merges a range into an earlier one on the same column.
@@ -140,21 +173,27 @@ class Translator {
     return code_comparison(column, kind, text, *heap);
   }
 
-  // The column of an operand that grows with it, and cannot fail.
+  // The column of an operand that never falls as that grows, and cannot fail.
   std::optional<size_t> rising_with(const Expr& operand) const {
     if (const auto exact = operand_of(operand)) return exact->column;
-    if (operand.kind != ExprKind::kCast) return std::nullopt;
-    const Expr& source = *operand.args[0];
-    const bool rises = (source.type.is_number() && operand.type == TypeId::kDouble) ||
-                       (source.type == TypeId::kDate && operand.type == TypeId::kTimestamp);
-    if (!rises || functions::cast_can_fail(source.type, operand.type)) return std::nullopt;
-    return rising_with(source);
+    const Expr* source = rising_argument(operand);
+    return source != nullptr ? rising_with(*source) : std::nullopt;
+  }
+
+  // Such as `year(day) = 2024`. As a range of the column, it skips zones and row groups.
+  Predicate rising_comparison(const Expr& operand, ExprKind kind, const Expr& bound) const {
+    const std::optional<size_t> column = rising_with(operand);
+    if (!column || !holds_words(*column) || !bound.is_literal() || bound.value().is_null() ||
+        !suits_range(operand, kind)) {
+      return std::nullopt;
+    }
+    return sqlc::rising_comparison(*column, operand, kind, bound.value(), facts(*column).range);
   }
 
   Predicate parameter_comparison(const ExprPtr& operand, ExprKind kind,
                                  const ExprPtr& bound) const {
     const std::optional<size_t> column = rising_with(*operand);
-    if (!column || kind == ExprKind::kNotDistinct) return std::nullopt;
+    if (!column || !suits_range(*operand, kind)) return std::nullopt;
     const ValueFacts& known = facts(*column);
     if (known.type.is_real() && kind == ExprKind::kNotEqual) return std::nullopt;
     if (known.type.is_text()) {
@@ -167,7 +206,8 @@ class Translator {
   Predicate comparison(const Expr& left, ExprKind kind, const Expr& right) const {
     if (left.is_literal() && !right.is_literal()) return comparison(right, mirrored(kind), left);
     const auto operand = operand_of(left);
-    if (!operand || kind == ExprKind::kNotDistinct) return std::nullopt;
+    if (!operand) return rising_comparison(left, kind, right);
+    if (kind == ExprKind::kNotDistinct) return std::nullopt;
     const auto [column, factor] = *operand;
 
     if (!right.is_literal()) {

@@ -31,6 +31,7 @@ void add_bound(Sort& sort, Node& input) {
   const size_t column = find_column(*scan, key.column).value();
   if (!is_seen_as_number(input.facts.at(key.column), stored_column(*scan, column))) return;
   scan->top_key = key;
+  scan->top_has_one_key = sort.keys.size() == 1;
   sort.bounds_scan = true;
 }
 

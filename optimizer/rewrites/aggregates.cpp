@@ -3,17 +3,10 @@
 
 #include "optimizer/rewrites/editing.h"
 #include "optimizer/rewrites/partial_aggregates.h"
-#include "optimizer/rewrites/sharing.h"
 #include "runtime/expression/evaluator.h"
 
 namespace sqlc::rewrites {
 namespace {
-
-// What a call reads, as one expression that can be hashed and compared. It is never evaluated.
-ExprPtr input_of(const ExprPtr& filter, std::vector<ExprPtr> args) {
-  args.push_back(filter ? filter : make_boolean(true));
-  return make_condition(ExprKind::kAnd, std::move(args));
-}
 
 void merge_calls(NodePtr& node, const ColumnTable& columns) {
   std::vector<AggregateCall>& calls = node->as<Aggregate>()->calls;
@@ -303,40 +296,7 @@ void count_values_first(NodePtr& node, ColumnTable& columns) {
   add_map(node, std::move(repairs));
 }
 
-// `count(DISTINCT a), count(DISTINCT b)` becomes a join of two single rows. Each aggregation reads
-// only its own columns and gets its own best table, where one for both would have wide rows.
-void scan_for_each_argument(NodePtr& node, Query& query) {
-  constexpr size_t kMostScans = 16;
-  const Node& scan = *node->inputs[0];
-  Aggregate& whole = *node->as<Aggregate>();
-  if (!whole.keys.empty() || !scan.as<Scan>() || !is_worth_scanning_by_columns(*scan.as<Scan>()))
-    return;
-  absl::flat_hash_map<ExprPtr, size_t, ByStructure, ByStructure> by_input;
-  std::vector<Aggregate> parts(1);
-  for (const AggregateCall& call : whole.calls) {
-    size_t part = 0;  // The plain calls go with the first argument.
-    if (call.distinct)
-      part = by_input.try_emplace(input_of(call.filter, call.args), by_input.size()).first->second;
-    if (part == parts.size()) parts.emplace_back();
-    parts[part].calls.push_back(call);
-  }
-  if (parts.size() > kMostScans) return;
-  whole.calls = std::move(parts.front().calls);
-  for (Aggregate& part : std::span(parts).subspan(1)) {
-    Renaming to_copy;
-    NodePtr other = make_node(std::move(part), clone(scan, query, to_copy));
-    rename_reads(*other, to_copy);
-    add_join(node, Join{}, std::move(other));
-  }
-}
-
 }  // namespace
-
-void scan_for_each_distinct_argument(Query& query) {
-  visit_bottom_up(query.root, [&](NodePtr& node) {
-    if (node->as<Aggregate>()) scan_for_each_argument(node, query);
-  });
-}
 
 void count_before_modes(Query& query) {
   visit_bottom_up(query.root, [&](NodePtr& node) {

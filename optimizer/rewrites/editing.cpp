@@ -139,6 +139,11 @@ void remove_repeats(std::vector<ExprPtr>& exprs) {
   });
 }
 
+ExprPtr input_of(const ExprPtr& filter, std::vector<ExprPtr> args) {
+  args.push_back(filter ? filter : make_boolean(true));
+  return make_condition(ExprKind::kAnd, std::move(args));
+}
+
 void repair_empty_result(AggregateCall& call, std::vector<Assignment>& repairs,
                          ColumnTable& columns) {
   const Type type = columns[call.result].type;

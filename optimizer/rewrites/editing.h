@@ -70,6 +70,8 @@ void remove_repeats(std::vector<ExprPtr>& exprs);
 
 using ExprSet = absl::flat_hash_set<ExprPtr, ByStructure, ByStructure>;
 
+// What a call reads, as one expression that can be hashed and compared. It is never evaluated.
+ExprPtr input_of(const ExprPtr& filter, std::vector<ExprPtr> args);
 // Prepares a call for a plan where its result is NULL when there are no rows. If its value over no
 // rows is another, the call gets a new result column, from which `repairs` computes the old one.
 void repair_empty_result(AggregateCall& call, std::vector<Assignment>& repairs,

@@ -40,6 +40,7 @@ namespace {
 // The second scan pays only for a large input, of which the bounds keep a small part.
 constexpr double kLeastRows = 500'000;
 constexpr double kLeastRowsPerGroup = 16;
+constexpr size_t kLeastWidening = 2;
 
 // The groups into which a partition's rows are cut. The more, the closer the bound.
 uint64_t groups_for(TopRanks top) { return top.count == 1 ? 1 : std::bit_ceil(2 * top.count); }
@@ -133,8 +134,11 @@ void filter_before_ranking(logical::Query& query) {
     Node& node = *filter->inputs[0];
     const Window& window = *node.as<Window>();
     const Node& input = *node.inputs[0];
+    // A second scan of a file decodes the other columns only where a row is within its bound.
+    const bool is_wide =
+        output_columns(input).size() >= kLeastWidening * (window.partition.size() + 1);
     if (window.order.empty() || input.estimated_rows < kLeastRows ||
-        !is_worth_scanning_twice(input))
+        !is_worth_scanning_twice(input, /*from_files=*/is_wide))
       return;
     const std::optional<double> partitions = estimated_partitions(window, input);
     // With few values of the first key, most rows tie with the bound.

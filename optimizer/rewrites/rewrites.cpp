@@ -44,6 +44,8 @@ void join_windows_with_groups(logical::Query& query);
 void count_before_modes(logical::Query& query);
 // Gives each DISTINCT argument of a total over a whole table a scan of its own.
 void scan_for_each_distinct_argument(logical::Query& query);
+// Finds the least and greatest values of a whole table as top-Ns, which skip most of it.
+void find_extremes_by_top_n(logical::Query& query);
 // Removes every DISTINCT from aggregate calls.
 void split_distinct_aggregates(logical::Query& query);
 
@@ -147,6 +149,7 @@ void rewrite(Query& query, const Settings& settings) {
     count_before_modes(query);
     scan_for_each_distinct_argument(query);
   }
+  if (settings.allows(Optimization::kTopN)) find_extremes_by_top_n(query);
   split_distinct_aggregates(query);
   if (prune) prune_columns(query);
 }

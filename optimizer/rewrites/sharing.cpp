@@ -12,13 +12,13 @@ constexpr double kLeastRows = 50'000;
 
 }  // namespace
 
-bool is_worth_scanning_twice(const Node& node) {
+bool is_worth_scanning_twice(const Node& node, bool from_files) {
   if (const auto* scan = node.as<Scan>()) {
-    return dynamic_cast<const ResidentTable*>(scan->table.get()) != nullptr &&
-           scan->table->estimated_rows() >= kLeastRows;
+    return (from_files || dynamic_cast<const ResidentTable*>(scan->table.get()) != nullptr) &&
+           is_worth_scanning_by_columns(*scan);
   }
   return (node.as<Filter>() || node.as<Map>()) && is_repeatable(node) &&
-         is_worth_scanning_twice(*node.inputs[0]);
+         is_worth_scanning_twice(*node.inputs[0], from_files);
 }
 
 bool is_worth_scanning_by_columns(const Scan& scan) {

@@ -6,8 +6,9 @@
 
 namespace sqlc::rewrites {
 
-// Whether it only filters and computes on a large table in memory, alike each time.
-bool is_worth_scanning_twice(const logical::Node& node);
+// Whether it only filters and computes on a large table, alike each time. That must be in memory,
+// or else be stored by columns if `from_files`.
+bool is_worth_scanning_twice(const logical::Node& node, bool from_files = false);
 // Whether its table is large, and several scans that each read some columns cost no more than one.
 bool is_worth_scanning_by_columns(const logical::Scan& scan);
 

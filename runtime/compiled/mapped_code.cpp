@@ -13,6 +13,7 @@
 #include "runtime/compiled/features.h"
 #include "runtime/execution/row_writer.h"
 #include "runtime/execution/states/group_table.h"
+#include "runtime/execution/states/late_decoder.h"
 #include "runtime/execution/states/result.h"
 #include "runtime/execution/support.h"
 
@@ -39,6 +40,7 @@ const void* address_of_import(std::string_view symbol) {
   static const std::array imports = {
       SQLC_IMPORT(sqlc_add_page),
       SQLC_IMPORT(sqlc_compare_text),
+      SQLC_IMPORT(sqlc_demand_columns),
       SQLC_IMPORT(sqlc_flush_result),
       SQLC_IMPORT(sqlc_hash_text),
       SQLC_IMPORT(sqlc_keep_text),

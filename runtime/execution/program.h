@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/expression/call.h"
+#include "runtime/scan/key_filter.h"
 #include "runtime/storage/scan_predicate.h"
 #include "runtime/storage/table.h"
 
@@ -80,6 +81,7 @@ struct ScanSpec {
     size_t column;
     bool descending;
     bool nulls_first;
+    bool is_only_key;  // So a row that ties with the last of the top rows is no better.
   };
 
   std::shared_ptr<const Table> table;
@@ -88,12 +90,15 @@ struct ScanSpec {
   std::vector<ScanPredicate> predicates;
   std::vector<RuntimeFilter> filters;
   std::vector<size_t> prefetched;  // Columns to prefetch for the rows of a sparse selection.
+  std::vector<size_t> on_demand;   // Streamed columns that code asks a LateDecoder for.
   std::optional<size_t> whole_runs_of;
   std::optional<TopKey> top_key;
   bool masks = false;  // A morsel that keeps many rows may have a mask in place of a selection.
   Span span;
 
-  bool selects() const { return !predicates.empty() || !filters.empty() || top_key; }
+  bool selects() const {
+    return !predicates.empty() || !filters.empty() || top_key || !on_demand.empty();
+  }
 };
 
 // Rows between pipelines: an exchange, a shared CTE, or a round of a recursion.
@@ -109,6 +114,7 @@ struct JoinTableSpec {
   struct KeyField {
     uint32_t offset;
     uint32_t width;
+    KeyMatch match = KeyMatch::kEqual;
   };
 
   uint32_t row_bytes = 8;

@@ -39,6 +39,11 @@ const char* sqlc_keep_text(Worker* worker, const char* data, uint64_t size) noex
 uint64_t sqlc_hash_text(const char* data, uint64_t size) noexcept { return hash_text(data, size); }
 
 int64_t sqlc_compare_text(const char* a, uint64_t a_size, const char* b, uint64_t b_size) noexcept {
+  if (std::min(a_size, b_size) >= sizeof(uint64_t)) {
+    const uint64_t a_prefix = sqlc_text_prefix(a, a_size);
+    const uint64_t b_prefix = sqlc_text_prefix(b, b_size);
+    if (a_prefix != b_prefix) return a_prefix < b_prefix ? -1 : 1;
+  }
   return std::string_view(a, a_size).compare({b, b_size});
 }
 

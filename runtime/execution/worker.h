@@ -15,6 +15,8 @@ namespace sqlc {
 // Two cache lines, since processors fetch them in pairs.
 inline constexpr size_t kFalseSharingBytes = 128;
 
+class LateDecoder;
+
 // The rows of one call of a generated function. Its source decides which members are set.
 struct Morsel {
   uint64_t task = 0;   // Tasks are numbered in their source's order.
@@ -23,6 +25,7 @@ struct Morsel {
   const uint32_t* selection = nullptr;
   const uint64_t* mask = nullptr;  // If set, it has a bit for each of the rows, and selects them.
   const BatchColumn* columns = nullptr;
+  LateDecoder* decoder = nullptr;  // Of those columns that come on demand.
   std::byte* rows = nullptr;
 };
 

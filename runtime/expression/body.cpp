@@ -31,11 +31,8 @@ void keep_exception(Call& call) noexcept {
   }
 }
 
-void check_text_size(size_t bytes) {
-  constexpr size_t kLongestText = size_t{1} << 30U;
-  if (bytes > kLongestText) {
-    throw Diagnostic(ErrorKind::kLimit, {}, "a string would be longer than the limit of 1 GiB");
-  }
+void throw_text_too_long() {
+  throw Diagnostic(ErrorKind::kLimit, {}, "a string would be longer than the limit of 1 GiB");
 }
 
 std::span<char> allocate_text(Call& call, size_t bytes) {
@@ -44,10 +41,5 @@ std::span<char> allocate_text(Call& call, size_t bytes) {
 }
 
 TextBuilder::TextBuilder(Call& call) : arena_(call.arena), text_(&scratch_text()) {}
-
-void TextBuilder::append(std::string_view piece) {
-  check_text_size(text_->size() + piece.size());
-  *text_ += piece;
-}
 
 }  // namespace sqlc::functions

@@ -83,8 +83,12 @@ Compiled& compiled(Call& call, std::string_view text) {
   return (*kept)->value;
 }
 
+[[noreturn]] void throw_text_too_long();
 // Throws a `limit` Diagnostic if no string may be that long.
-void check_text_size(size_t bytes);
+inline void check_text_size(size_t bytes) {
+  constexpr size_t kLongestText = size_t{1} << 30U;
+  if (bytes > kLongestText) throw_text_too_long();
+}
 // Room for a text result, after that check.
 std::span<char> allocate_text(Call& call, size_t bytes);
 
@@ -93,7 +97,10 @@ class TextBuilder {
  public:
   explicit TextBuilder(Call& call);
 
-  void append(std::string_view piece);
+  void append(std::string_view piece) {
+    check_text_size(text_->size() + piece.size());
+    if (!piece.empty()) *text_ += piece;
+  }
   // For appending a bounded amount.
   std::string& text() { return *text_; }
   std::string_view finish() const { return arena_->copy(*text_); }

@@ -19,6 +19,9 @@ struct ScalarFunction {
   bool may_return_null = false;
   bool can_fail = false;
   bool deterministic = true;
+  // While its other arguments stay the same, a greater value of the one that is not text gives no
+  // smaller result. Any NULLs for values come first.
+  bool rises = false;
   std::optional<Range> range;  // Of its results, if that is narrower than their type's.
   Formula (*formula)(const CallSite&) = nullptr;  // What its body does, if that is only arithmetic.
   BatchBody batch = nullptr;                      // If many rows at once are much quicker.

@@ -247,6 +247,7 @@ void Registry::add_overloads(Names names, std::string_view parameters, std::stri
   for (Overload overload : overloads) {
     overload.function.name = entry.names.front();
     overload.function.deterministic = options.deterministic;
+    overload.function.rises = options.rises;
     overload.function.range = options.range;
     entry.overloads.push_back(options.fails_by_options ? overload.failing_by_options() : overload);
   }

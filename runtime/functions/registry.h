@@ -29,6 +29,12 @@ struct Overload {
             scalar_function<Function>(name)};
   }
 
+  constexpr Overload rising() const {
+    Overload overload = *this;
+    overload.function.rises = true;
+    return overload;
+  }
+
   // See Options::fails_by_options.
   constexpr Overload failing_by_options() const {
     Overload overload = *this;
@@ -80,6 +86,7 @@ struct Options {
   // a call cannot if those are constants that work once.
   bool fails_by_options = false;
   bool deterministic = true;
+  bool rises = false;  // As in ScalarFunction.
   std::optional<Range> range;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
 #include "runtime/io/pruning.h"
 #include "runtime/scheduler/activity.h"
@@ -94,16 +95,17 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
   }
 
   void defer(size_t column) override {
-    const auto& [source, position, made] = outputs_[column];
-    if (late_ == nullptr || !source.column || stored_type(source) != made.type()) return;
-    late_->defer(position);
-    deferred_.push_back(column);
+    if (can_defer(column)) late_->defer(outputs_[column].position);
   }
 
-  size_t fill(std::span<const uint32_t> rows, std::span<BatchColumn> columns) override {
-    if (deferred_.empty()) return rows.size();
-    const size_t filled = late_->fill(rows, stored_);
-    for (const size_t column : deferred_) columns[column] = stored_[outputs_[column].position];
+  size_t fill(std::span<const size_t> columns, std::span<const uint32_t> rows,
+              std::span<BatchColumn> batch) override {
+    auto deferred = columns | std::views::filter([&](size_t column) { return can_defer(column); });
+    std::vector<size_t> positions;
+    for (const size_t column : deferred) positions.push_back(outputs_[column].position);
+    if (positions.empty()) return rows.size();
+    const size_t filled = late_->fill(positions, rows, stored_);
+    for (const size_t column : deferred) batch[column] = stored_[outputs_[column].position];
     return filled;
   }
 
@@ -113,6 +115,11 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
     size_t position;   // In the file's batches, if it is stored.
     OwnedColumn made;  // For what the file does not deliver as it is.
   };
+
+  bool can_defer(size_t column) const {
+    const auto& [source, position, made] = outputs_[column];
+    return late_ != nullptr && source.column && stored_type(source) == made.type();
+  }
 
   Type stored_type(const FileSet::Source& source) const {
     return set_->files[file_]->schema()[source.column.value()].type;
@@ -124,7 +131,6 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
   std::unique_ptr<FilePart> rows_;
   LateColumns* late_;
   std::vector<Output> outputs_;
-  std::vector<size_t> deferred_;
   std::vector<BatchColumn> stored_;
   std::vector<BatchColumn> columns_;
 };

@@ -16,11 +16,15 @@ using enum ExprKind;
 // The operand's value where the column holds `stored`.
 Scalar converted(const Expr& operand, Int128 stored) {
   if (operand.is_column()) return Scalar::of_integer(stored);
-  const Scalar argument = converted(*operand.args[0], stored);
+  if (operand.is_literal()) return operand.value().scalar();
+  std::vector<Scalar> args;
+  for (const ExprPtr& arg : operand.args) {
+    if (args.emplace_back(converted(*arg, stored)).null) return {};
+  }
   const CallSite site = call_site_of(operand);
   Call call{&site};
   Scalar result;
-  if (!body_of(operand)(call, &argument, result)) std::rethrow_exception(call.failure);
+  if (!body_of(operand)(call, args.data(), result)) std::rethrow_exception(call.failure);
   return result;
 }
 
@@ -37,21 +41,6 @@ Int128 first_reaching(Range range, const auto& has_reached) {
     }
   }
   return low;
-}
-
-IntegerInRange resolve_integers(const ParameterComparison& test, const Value& bound) {
-  Int128 first = 0;
-  Int128 last = 0;
-  if (test.operand->is_column()) {
-    first = last = bound.as_integer();
-  } else {
-    const auto order = [&](Int128 stored) {
-      return compare(bound.type().storage(), converted(*test.operand, stored), bound.scalar());
-    };
-    first = first_reaching(test.range, [&](Int128 stored) { return order(stored) >= 0; });
-    last = first_reaching(test.range, [&](Int128 stored) { return order(stored) > 0; }) - 1;
-  }
-  return integer_comparison(test.column, test.comparison, first, last, test.range);
 }
 
 ScanPredicate resolve_text(const ParameterComparison& test, const StringHeap* dictionary,
@@ -76,6 +65,25 @@ IntegerInRange integer_comparison(size_t column, ExprKind kind, Int128 first, In
   range = {std::max(range.min, known.min), std::min(range.max, known.max)};
   if (range.min > range.max) range = {known.max + 1, known.max + 1};
   return {column, range, kind == kNotEqual};
+}
+
+IntegerInRange rising_comparison(size_t column, const Expr& operand, ExprKind kind,
+                                 const Value& bound, Range known) {
+  if (operand.is_column())
+    return integer_comparison(column, kind, bound.as_integer(), bound.as_integer(), known);
+  const auto first_with = [&](const auto& is_reached) {
+    return first_reaching(known, [&](Int128 stored) {
+      const Scalar value = converted(operand, stored);
+      return !value.null && is_reached(compare(bound.type().storage(), value, bound.scalar()));
+    });
+  };
+  const Int128 first = first_with([](auto order) { return order >= 0; });
+  const Int128 last = first_with([](auto order) { return order > 0; }) - 1;
+  IntegerInRange test = integer_comparison(column, kind, first, last, known);
+  if (test.negated || !converted(operand, known.min).null) return test;
+  const Range not_null{first_with([](auto) { return true; }), known.max};
+  test.range = test.range.intersect(not_null).value_or(Range{known.max + 1, known.max + 1});
+  return test;
 }
 
 IntegerInRange code_comparison(size_t column, ExprKind kind, std::string_view text,
@@ -122,7 +130,8 @@ std::optional<ScanPredicate> resolve(const ParameterComparison& comparison,
   if (any_node(*comparison.operand, is_real_column)) {
     return real_comparison(comparison.column, comparison.comparison, bound);
   }
-  return resolve_integers(comparison, bound);
+  return rising_comparison(comparison.column, *comparison.operand, comparison.comparison, bound,
+                           comparison.range);
 }
 
 }  // namespace sqlc

@@ -13,6 +13,10 @@ namespace sqlc {
 // does. The result stays within one of `known`, the range of the column.
 IntegerInRange integer_comparison(size_t column, ExprKind kind, Int128 first, Int128 last,
                                   Range known);
+// For an operand that rises with the column's integers, and cannot fail. Not for kNotEqual if it
+// gives NULL for some.
+IntegerInRange rising_comparison(size_t column, const Expr& operand, ExprKind kind,
+                                 const Value& bound, Range known);
 // For the codes of a dictionary that is ordered.
 IntegerInRange code_comparison(size_t column, ExprKind kind, std::string_view text,
                                const StringHeap& dictionary);

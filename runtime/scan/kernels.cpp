@@ -377,7 +377,7 @@ HWY_INLINE bool holds_at(const char* text, std::string_view piece) {
 }
 
 // The first place of a piece that is not empty, or null. It tests a vector of places at a time for
-// the piece's first, middle and last byte. Only padded text is read past its end.
+// the piece's first, middle and last byte.
 template <bool kPadded>
 HWY_INLINE const char* find(const char* from, const char* end, std::string_view piece) {
   const Tag<uint8_t> d;
@@ -387,7 +387,7 @@ HWY_INLINE const char* find(const char* from, const char* end, std::string_view 
     if (kPadded) prefetch_ahead(from);
     const auto byte_fits = [&](size_t index) HWY_ATTR {
       const auto* bytes = reinterpret_cast<const uint8_t*>(from + index);
-      return hn::Eq(kPadded ? hn::LoadU(d, bytes) : hn::LoadN(d, bytes, places),
+      return hn::Eq(kPadded ? hn::LoadU(d, bytes) : load_at_least(from + index, places),
                     hn::Set(d, piece[index]));
     };
     uint64_t bits =
@@ -488,6 +488,7 @@ const Kernels* kernels() {
                                     compare_columns<true>,
                                     texts_match,
                                     heap_matches,
+                                    matches<false>,
                                     find<false>};
   return &kKernels;
 }

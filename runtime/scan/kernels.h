@@ -66,7 +66,9 @@ struct Kernels {
   // number of rows in which it was found.
   size_t (*heap_matches)(Numbers offsets, const char* bytes, const PatternParts& pattern,
                          std::string_view anchor, Candidates& candidates);
-  // The first place of a piece that is not empty, or null. It reads nothing past the end.
+  // These two are for one text, which needs no padding. This one ignores `negated`.
+  bool (*matches)(const char* text, size_t size, const PatternParts& pattern);
+  // The first place of a piece that is not empty, or null.
   const char* (*find)(const char* from, const char* end, std::string_view piece);
 };
 

@@ -6,6 +6,9 @@
 
 namespace sqlc {
 
+// What a probe's value must be to a build row's, for the two to match.
+enum class KeyMatch : uint8_t { kEqual, kAtLeast, kAtMost };
+
 // The integer keys of a finished join build, for scans to drop rows that cannot match. It may pass
 // keys that are not there, and never passes a NULL. It owns nothing.
 struct KeyFilter {

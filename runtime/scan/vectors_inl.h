@@ -1,4 +1,4 @@
-// What the scan kernels share. Highway includes it once for each instruction set.
+// What the vector kernels share. Highway includes it once for each instruction set.
 #if defined(SQLC_SCAN_VECTORS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SQLC_SCAN_VECTORS_INL
 #undef SQLC_SCAN_VECTORS_INL
@@ -52,6 +52,18 @@ HWY_INLINE auto load_widened(const T* values) {
   } else {
     return hn::PromoteTo(Tag<Wide>(), hn::LoadU(hn::Rebind<T, Tag<Wide>>(), values));
   }
+}
+
+// At least one byte, and then anything. Only AVX-512 loads a part of a vector quickly, so the
+// others load a whole one where that stays within the page, and so cannot fault.
+HWY_INLINE auto load_at_least(const char* from, size_t count) {
+  constexpr uintptr_t kPageBytes = 4096;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(from);
+  if constexpr (kLanes<uint8_t> < 64 && !HWY_IS_SANITIZER) {
+    if (std::bit_cast<uintptr_t>(from) % kPageBytes <= kPageBytes - kLanes<uint8_t>) [[likely]]
+      return hn::LoadU(Tag<uint8_t>(), bytes);
+  }
+  return hn::LoadN(Tag<uint8_t>(), bytes, count);
 }
 
 // The mask of a vector, from the lowest of these bits.

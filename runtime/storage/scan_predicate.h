@@ -60,7 +60,7 @@ struct NullTest {
 struct ParameterComparison {
   size_t column;
   ExprKind comparison;  // kEqual to kGreaterEqual.
-  ExprPtr operand;      // The column, under casts that keep its order and cannot fail.
+  ExprPtr operand;      // Of the column. It rises with that, and cannot fail.
   Range range;          // Of the column's integers.
   ExprPtr bound;        // A parameter.
 };

@@ -79,3 +79,14 @@ def test_texts_that_outgrow_a_dictionary_count(connection, tmp_path, writer):
     connection.register("t", path)
     for condition in ["s = lpad('9999', 100, '0')", "s LIKE '%9999'", "s > lpad('9998', 100, '0')"]:
         assert connection.execute(f"SELECT count(*) FROM t WHERE {condition}").fetchall() == [(1,)]
+
+
+def test_a_null_counts_in_a_column_that_is_decoded_on_demand(connection, tmp_path):
+    minimum = struct.pack("<q", 7)
+    no_nulls = (minimum + b"\x16\x02", minimum + b"\x16\x00")
+    keys = range(100, 60_100)
+    values = [None if key == 5000 else 7 for key in keys]
+    connection.register("t", write(tmp_path / "t.parquet", [no_nulls], k=keys, n=values))
+    query = "SELECT count(*), count(n) FROM t WHERE reverse(CAST(k AS STRING)) = '0005'"
+    assert "on demand" in str(connection.explain(query))
+    assert connection.execute(query).fetchall() == [(1, 0)]

@@ -18,6 +18,7 @@ class GroupDirectory {
  public:
   static constexpr unsigned kBucketSlots = 8;
   static constexpr uint64_t kCachedSlots = 32768;  // So many stay in the cache, with their rows.
+  static constexpr uint64_t kSurelyDistinctRows = kCachedSlots / 2;  // It forgets none before.
   static constexpr unsigned kAddressBits = 48;
   static constexpr uint64_t kAddressMask = (uint64_t{1} << kAddressBits) - 1;
   static constexpr unsigned kTagShift = 40;  // Moves the tag's bits to the top.

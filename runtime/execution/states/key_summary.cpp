@@ -67,6 +67,11 @@ KeyFilter make_key_filter(const KeyColumn& keys, double probe_rows, Buffer& memo
   const uint64_t rows = count_rows(keys.pages);
   KeyFilter filter = key_bounds(keys, execution);
 
+  if (rows > 0 && keys.field.match != KeyMatch::kEqual) {
+    if (keys.field.match == KeyMatch::kAtLeast) filter.max = std::numeric_limits<int64_t>::max();
+    if (keys.field.match == KeyMatch::kAtMost) filter.min = std::numeric_limits<int64_t>::min();
+    return filter;
+  }
   // The bounds alone are better than a filter that has spilled.
   if (suits_bitmap(filter, rows, probe_rows) &&
       !memory_budget::would_spill(distance(filter.min, filter.max) / 8)) {

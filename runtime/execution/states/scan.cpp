@@ -10,14 +10,13 @@
 #include <vector>
 
 #include "runtime/base/diagnostic.h"
-#include "runtime/base/settings.h"
 #include "runtime/execution/execution.h"
+#include "runtime/execution/states/late_decoder.h"
 #include "runtime/execution/states/sorter.h"
 #include "runtime/scan/comparisons.h"
 #include "runtime/scan/row_selector.h"
 #include "runtime/storage/bounded_part.h"
 #include "runtime/storage/claims.h"
-#include "runtime/storage/late_columns.h"
 #include "runtime/types/real_order.h"
 
 namespace sqlc {
@@ -137,8 +136,10 @@ class Scan final : public State {
       (key.descending ? range.min : range.max) = std::bit_cast<double>(last.bits);
       return kernels.set_bound(range, key.nulls_first);
     }
-    Range range = Range::of_width(sizeof last.bits);
-    (key.descending ? range.min : range.max) = last.bits;
+    const Int128 step = key.is_only_key ? 1 : 0;
+    const Range words = Range::of_width(sizeof last.bits);
+    const Range range = key.descending ? Range{last.bits + step, words.max + step}
+                                       : Range{words.min - step, last.bits - step};
     kernels.set_bound(IntegerInRange{key.column, range}, key.nulls_first);
   }
 
@@ -224,15 +225,16 @@ class Scan final : public State {
     if (last.null || (top_type().is_real() && spec_.top_key->descending)) return false;
     const Scalar key = top_type().is_real() ? Scalar::of_real(std::bit_cast<double>(last.bits))
                                             : Scalar::of_integer(last.bits);
-    return part.rank > best_rank(key, key);
+    const Int128 rank = best_rank(key, key);
+    return part.rank > rank || (part.rank == rank && spec_.top_key->is_only_key);
   }
 
   void read_streamed(const StreamedTable& table, PipelineRun& run) {
-    types_.clear();
-    for (const size_t index : spec_.columns)
-      types_.push_back(dictionary_of(index, nullptr) ? TypeId::kInt : table.schema()[index].type);
-    all_valid_.assign(Settings::kMaxMorselRows / 64, ~uint64_t{0});
-    const std::vector<size_t> untested = untested_columns();
+    streamed_ = {.when_selected = columns_of_selected_rows(), .on_demand = spec_.on_demand};
+    for (const size_t index : spec_.columns) {
+      streamed_.types.push_back(dictionary_of(index, nullptr) ? TypeId::kInt
+                                                              : table.schema()[index].type);
+    }
     const std::unique_ptr<TableStream> stream =
         spec_.claims ? spec_.claims->open(spec_.columns, skipping_predicates())
                      : execution_.version_of(table)(spec_.columns, skipping_predicates());
@@ -247,10 +249,7 @@ class Scan final : public State {
           turn < ranked.size() ? std::move(ranked[turn].reader) : stream->next_part();
       if (!reader) return false;
       if (turn < ranked.size() && misses_top(ranked[turn], worker)) return true;
-      auto* late = spec_.selects() ? dynamic_cast<LateColumns*>(reader.get()) : nullptr;
-      if (late != nullptr) {
-        for (const size_t column : untested) late->defer(column);
-      }
+      LateDecoder late(*reader, streamed_, worker);
       while (const std::optional<Batch> batch = reader->next(execution_.morsel_rows())) {
         if (!process(*batch, reader->part(), late, run, worker)) break;
       }
@@ -258,38 +257,36 @@ class Scan final : public State {
     });
   }
 
-  bool process(const Batch& batch, uint64_t part, LateColumns* late, PipelineRun& run,
+  bool process(const Batch& batch, uint64_t part, LateDecoder& late, PipelineRun& run,
                Worker& worker) {
     std::vector columns(std::from_range, batch.columns);
-    const auto process_rows = [&](const uint32_t* selection, size_t count) {
-      for (BatchColumn& column : columns) {
-        if (column.validity == nullptr) column.validity = all_valid_.data();
-      }
-      return run.process(
-          worker,
-          {.task = part, .count = count, .selection = selection, .columns = columns.data()});
-    };
-    if (!spec_.selects()) return process_rows(nullptr, batch.rows);
+    Morsel morsel{.task = part, .count = batch.rows, .columns = columns.data(), .decoder = &late};
+    if (!spec_.selects()) {
+      add_validity(columns);
+      return run.process(worker, morsel);
+    }
 
     Selector& own = selector(worker);
     auto* offsets = own.offsets.as<uint32_t>();
-    std::span<const uint32_t> rows(offsets, own.kernels->select(types_, batch, offsets));
+    std::span<const uint32_t> rows(offsets, own.kernels->select(streamed_.types, batch, offsets));
     do {
-      const size_t ready =
-          late != nullptr && !rows.empty() ? late->fill(rows, columns) : rows.size();
-      if (!process_rows(rows.data(), ready)) return false;
-      rows = rows.subspan(ready);
+      morsel.selection = rows.data();
+      morsel.count = rows.empty() ? 0 : late.start_morsel(rows, columns);
+      if (!run.process(worker, morsel)) return false;
+      rows = rows.subspan(morsel.count);
     } while (!rows.empty());
     return true;
   }
 
-  std::vector<size_t> untested_columns() const {
+  std::vector<size_t> columns_of_selected_rows() const {
+    if (!spec_.selects()) return {};
     std::set columns(std::from_range, std::views::iota(size_t{0}, spec_.columns.size()));
     for (const ScanPredicate& predicate : predicates_) {
       for (const size_t column : tested_columns(predicate)) columns.erase(column);
     }
     for (const ColumnKeyFilter& filter : filters_) columns.erase(filter.column);
     if (spec_.top_key) columns.erase(spec_.top_key->column);
+    for (const size_t column : spec_.on_demand) columns.erase(column);
     return {std::from_range, columns};
   }
 
@@ -307,8 +304,7 @@ class Scan final : public State {
   std::vector<ScanPredicate> predicates_;
   std::vector<ColumnKeyFilter> filters_;
   PerWorker<Selector> selectors_;
-  std::vector<Type> types_;  // Of streamed columns.
-  std::vector<uint64_t> all_valid_;
+  LateDecoder::Columns streamed_;
 };
 
 }  // namespace

@@ -108,7 +108,7 @@ Options within(int min, int max) { return {.range = Range{min, max}}; }
 
 void add_date_part_functions(Registry& functions) {
   functions.section("Parts of dates and times");
-  functions.add<year>({"year"}, "date", "The year.");
+  functions.add<year>({"year"}, "date", "The year.", {.rises = true});
   functions.add<quarter>({"quarter"}, "date", "The quarter, from 1 to 4.", within(1, 4));
   functions.add<month>({"month"}, "date", "The month, from 1 to 12.", within(1, 12));
   functions.add<day>({"day", "dayofmonth"}, "date", "The day of the month.", within(1, 31));

@@ -137,11 +137,13 @@ void add_date_functions(Registry& functions) {
   functions.add<make_date>({"make_date"}, "year, month, day", "The date with these parts.");
   functions.add<make_timestamp>({"make_timestamp"}, "year, month, day, hour, minute, second",
                                 "The timestamp with these parts.");
-  functions.add<unix_date>({"unix_date"}, "date", "The days since 1970.");
+  functions.add<unix_date>({"unix_date"}, "date", "The days since 1970.", {.rises = true});
   functions.add<since_epoch<kMicrosPerSecond>>({"unix_seconds"}, "timestamp",
-                                               "The seconds since 1970.");
-  functions.add<since_epoch<1'000>>({"unix_millis"}, "timestamp", "The milliseconds since 1970.");
-  functions.add<since_epoch<1>>({"unix_micros"}, "timestamp", "The microseconds since 1970.");
+                                               "The seconds since 1970.", {.rises = true});
+  functions.add<since_epoch<1'000>>({"unix_millis"}, "timestamp", "The milliseconds since 1970.",
+                                    {.rises = true});
+  functions.add<since_epoch<1>>({"unix_micros"}, "timestamp", "The microseconds since 1970.",
+                                {.rises = true});
   functions.add<date_from_unix_date>({"date_from_unix_date"}, "days",
                                      "The inverse of `unix_date`.");
   functions.add(

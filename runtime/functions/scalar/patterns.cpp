@@ -35,9 +35,16 @@ class LikePattern {
     auto pieces = parse_like(pattern);
     if (!pieces) reject_escape(pattern);
     pieces_ = *std::move(pieces);
+    if (std::ranges::any_of(pieces_, [](const LikePiece& piece) { return piece.size() > 1; }))
+      return;
+    for (size_t i = 1; i + 1 < pieces_.size(); ++i) inner_.push_back(pieces_[i].front());
+    plain_ = {.prefix = pieces_.front().front(), .inner = inner_, .exact = pieces_.size() == 1};
+    if (!plain_->exact) plain_->suffix = pieces_.back().front();
   }
+  LikePattern(const LikePattern&) = delete;
 
   bool matches(string_view text) const {
+    if (plain_) return kernels_.matches(text.data(), text.size(), *plain_);
     if (!consume_prefix(pieces_.front(), text)) return false;
     if (pieces_.size() == 1) return text.empty();
     return consume_suffix(pieces_.back(), text) &&
@@ -81,6 +88,10 @@ class LikePattern {
   }
 
   std::vector<LikePiece> pieces_;
+  // Without a `_`, the pattern is one for the kernel of scans.
+  std::optional<PatternParts> plain_;
+  std::vector<string_view> inner_;
+  const Kernels& kernels_ = best_kernels();
 };
 
 bool like(Call& call, string_view text, string_view pattern) {

@@ -1,15 +1,17 @@
 #include "runtime/functions/scalar/text_kernels.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "runtime/base/vector_targets.h"
-#include "runtime/types/utf8.h"
 
 // Highway compiles the rest of this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/functions/scalar/text_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "runtime/scan/vectors_inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sqlc::functions::HWY_NAMESPACE {
@@ -22,7 +24,9 @@ constexpr size_t kLanes = hn::MaxLanes(kBytes);
 
 // Zeros follow the text's end.
 HWY_INLINE auto load(std::string_view text, size_t at) {
-  return hn::LoadN(kBytes, reinterpret_cast<const uint8_t*>(text.data() + at), text.size() - at);
+  const size_t left = std::min(text.size() - at, kLanes);
+  return hn::IfThenElseZero(hn::FirstN(kBytes, left),
+                            sqlc::HWY_NAMESPACE::load_at_least(text.data() + at, left));
 }
 
 HWY_INLINE auto within(hn::Vec<decltype(kBytes)> bytes, uint8_t first, uint8_t last) {
@@ -53,8 +57,6 @@ bool occurs(std::string_view text, std::string_view piece, const char* ignored) 
 }
 
 int64_t characters(std::string_view text) {
-  // Only AVX-512 loads a part of a vector quickly.
-  if constexpr (kLanes < 64) return utf8::length(text);
   auto count = std::ssize(text);
   for (size_t at = 0; at < text.size(); at += kLanes)
     count -= std::popcount(bits_within(load(text, at), 0x80, 0xBF));

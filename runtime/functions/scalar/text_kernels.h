@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-// Vector code for the functions of one text. It reads nothing past a text's end.
+// Vector code for the functions of one text. A text needs no padding.
 namespace sqlc::functions {
 
 // Whether some part of the text equals `piece`, which is not empty, once it has the bits of

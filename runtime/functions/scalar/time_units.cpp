@@ -129,11 +129,12 @@ OrNull<Timestamp> trunc_to_length(Of<string_view> /*name*/, Of<Timestamp> time) 
 ExprPtr bind_date_trunc(const Invocation& in) {
   return with_unit(constant_unit(in), [&]<Unit Bound> {
     if constexpr (exceeds_day(Bound)) {
-      static constexpr Overload kOfDay = Overload::of<date_trunc_of_day<Bound>>("date_trunc");
+      static constexpr Overload kOfDay =
+          Overload::of<date_trunc_of_day<Bound>>("date_trunc").rising();
       return in.call(kOfDay, {in.args[0], typing::coerce(in.arg(1, kTimestamp), kDate)});
     } else if constexpr (Bound.micros > 0) {
       static constexpr Overload kOfLength =
-          Overload::of<trunc_to_length<Bound.micros>>("date_trunc");
+          Overload::of<trunc_to_length<Bound.micros>>("date_trunc").rising();
       return in.call(kOfLength, in.args);
     } else {
       static constexpr Overload kOfTime = Overload::of<date_trunc>("date_trunc");
@@ -211,7 +212,8 @@ ExprPtr bind_timestampdiff(const Invocation& in) {
 void add_time_unit_functions(Registry& functions) {
   functions.section("Units of time");
   functions.add<trunc>({"trunc"}, "date, unit",
-                       "The first day of the year, quarter, month or week. NULL for another unit.");
+                       "The first day of the year, quarter, month or week. NULL for another unit.",
+                       {.rises = true});
   functions.add({"date_trunc"}, "unit, timestamp",
                 "The start of the unit, from year to microsecond. NULL for another unit.",
                 bind_date_trunc);

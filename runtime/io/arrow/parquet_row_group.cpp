@@ -14,6 +14,8 @@
 namespace sqlc {
 namespace {
 
+using Indexes = std::span<const size_t>;  // Among the columns of a request.
+
 class RowGroupPart final : public FilePart, public LateColumns, public BoundedPart {
  public:
   RowGroupPart(const ParquetFooter& footer, int group,
@@ -23,15 +25,18 @@ class RowGroupPart final : public FilePart, public LateColumns, public BoundedPa
         rows_(footer.group_rows[group]),
         request_(std::move(request)),
         batch_(request_->columns.size()) {
-    for (const size_t column : request_->columns) chunks_.push_back({column});
+    for (const size_t column : request_->columns) {
+      early_.push_back(chunks_.size());
+      chunks_.push_back({column});
+    }
   }
 
   std::optional<Batch> next(size_t max_rows) override {
     if (source_ == nullptr) open();
     if (end_ == rows_) return std::nullopt;
     first_ = end_;
-    const size_t rows = seek(When::kEarly, first_, std::min<uint64_t>(max_rows, rows_ - first_));
-    read(When::kEarly, {0, rows}, batch_);
+    const size_t rows = seek(early_, first_, std::min<uint64_t>(max_rows, rows_ - first_));
+    read(early_, {0, rows}, batch_);
     end_ += rows;
     return Batch{rows, batch_};
   }
@@ -42,30 +47,28 @@ class RowGroupPart final : public FilePart, public LateColumns, public BoundedPa
     return Bounds{known.min.scalar(), known.max.scalar(), known.may_have_nulls};
   }
 
-  void defer(size_t column) override { chunks_[column].when = When::kLate; }
+  void defer(size_t column) override { std::erase(early_, column); }
 
-  size_t fill(std::span<const uint32_t> rows, std::span<BatchColumn> columns) override {
+  size_t fill(Indexes columns, std::span<const uint32_t> rows,
+              std::span<BatchColumn> batch) override {
     const size_t begin = rows.front();
-    const size_t end = begin + seek(When::kLate, first_ + begin, rows.back() + 1 - begin);
+    const size_t end = begin + seek(columns, first_ + begin, rows.back() + 1 - begin);
     rows = rows.first(std::ranges::lower_bound(rows, end) - rows.begin());
     const bool few = 2 * rows.size() < end - begin;
-    read(When::kLate, {begin, end, few ? rows : std::span<const uint32_t>()}, columns);
+    read(columns, {begin, end, few ? rows : std::span<const uint32_t>()}, batch);
     return rows.size();
   }
 
  private:
-  enum class When : uint8_t { kEarly, kLate };
-
   struct Chunk {
     size_t column;
-    When when = When::kEarly;
     std::unique_ptr<ChunkReader> reader;  // A chunk of which no row is wanted is never opened.
   };
 
   // How many rows from `row` on can be read at once, up to `most`. They end where any page does, so
   // that their strings can point into the pages.
-  size_t seek(When when, uint64_t row, size_t most) {
-    for_each_chunk(when, [&](Chunk& chunk, size_t index) {
+  size_t seek(Indexes columns, uint64_t row, size_t most) {
+    for_each_chunk(columns, [&](Chunk& chunk, size_t index) {
       if (!chunk.reader) chunk.reader = open_chunk(index);
       const size_t available = chunk.reader->seek(row);
       const bool stored = footer_.schema[chunk.column].type != TypeId::kNull;
@@ -77,17 +80,16 @@ class RowGroupPart final : public FilePart, public LateColumns, public BoundedPa
     return most;
   }
 
-  void read(When when, const ChunkReader::Rows& rows, std::span<BatchColumn> columns) {
-    for_each_chunk(when,
-                   [&](Chunk& chunk, size_t index) { columns[index] = chunk.reader->read(rows); });
+  void read(Indexes columns, const ChunkReader::Rows& rows, std::span<BatchColumn> batch) {
+    for_each_chunk(columns,
+                   [&](Chunk& chunk, size_t index) { batch[index] = chunk.reader->read(rows); });
     footer_.listed.check_unchanged(source_->file_descriptor());
   }
 
   template <typename Action>
-  void for_each_chunk(When when, Action action) {
-    for (size_t index = 0; index < chunks_.size(); ++index) {
+  void for_each_chunk(Indexes columns, Action action) {
+    for (const size_t index : columns) {
       Chunk& chunk = chunks_[index];
-      if (chunk.when != when) continue;
       try {
         decoding(footer_.listed.path, footer_.schema[chunk.column].name,
                  [&] { action(chunk, index); });
@@ -155,6 +157,7 @@ class RowGroupPart final : public FilePart, public LateColumns, public BoundedPa
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   std::shared_ptr<parquet::RowGroupReader> group_reader_;
   std::vector<Chunk> chunks_;
+  std::vector<size_t> early_;  // Those that are not deferred.
   std::vector<BatchColumn> batch_;
 };
 

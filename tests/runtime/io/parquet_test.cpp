@@ -174,7 +174,7 @@ TEST_F(Parquet, FillsDeferredColumnsInAnyRows) {
         }
         std::vector columns(std::from_range, batch->columns);
         for (std::span rows(wanted); !rows.empty();) {
-          const size_t filled = late.fill(rows, columns);
+          const size_t filled = late.fill(std::array<size_t, 2>{1, 2}, rows, columns);
           for (const uint32_t row : rows.first(filled))
             found.push_back(line_of(*table, {0, 1, 2}, columns, row));
           rows = rows.subspan(filled);
