@@ -60,7 +60,7 @@ bool is_extreme(const AggregateCall& call) {
   const AggregateKind kind = call.function->kind;
   if ((kind != AggregateKind::kMin && kind != AggregateKind::kMax) || call.filter) return false;
   const Expr& value = *call.args.front();
-  return value.is_column() && value.type.storage() == Storage::kInteger && value.type.width() <= 8;
+  return value.is_column() && !value.type.is_text() && value.type.width() <= 8;
 }
 
 // `min(a)` reads only the first row by `a`. The other calls keep the scan, unless they read

@@ -46,7 +46,8 @@ void join_windows_with_groups(Query& query) {
   visit_bottom_up(query.root, [&](NodePtr& node) {
     const auto* window = node->as<Window>();
     if (window != nullptr && aggregates_whole_partitions(*window) &&
-        is_worth_scanning_twice(*node->inputs[0]) && free_columns(*node).empty()) {
+        is_worth_scanning_twice(*node->inputs[0], /*from_files=*/true) &&
+        free_columns(*node).empty()) {
       join_with_groups(node, query);
     }
   });

@@ -91,7 +91,7 @@ class FileSetPart final : public PartReader, public LateColumns, public BoundedP
     if (source.column)
       return stored_type(source) == made.type() ? bounded->bounds(position) : std::nullopt;
     if (source.constant.is_null()) return std::nullopt;
-    return Bounds{source.constant.scalar(), source.constant.scalar(), false};
+    return Bounds{source.constant.scalar(), source.constant.scalar()};
   }
 
   void defer(size_t column) override {

@@ -46,8 +46,8 @@ bool may_pass(const ScanPredicate& predicate, const ValueBounds& bounds) {
           },
           [&](const IntegerInSet& test) { return may_hold_member(test, integers()); },
           [&](const RealInRange& test) {
-            // A NaN may be there whatever the bounds, and a NaN as a bound excludes nothing.
-            return std::isnan(test.max) ||
+            // A NaN as a bound excludes nothing.
+            return (std::isnan(test.max) && bounds.may_have_nans) ||
                    !(bounds.max.as_real() < test.min || bounds.min.as_real() > test.max);
           },
           [&](const TextPattern& test) {

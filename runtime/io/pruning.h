@@ -12,6 +12,7 @@ struct ValueBounds {
   Value max;
   bool may_have_nulls = true;
   bool may_have_values = true;
+  bool may_have_nans = true;
 };
 
 // False only if no row within the bounds of the tested column can pass.

@@ -12,8 +12,9 @@ class BoundedPart {
  public:
   struct Bounds {
     Scalar min;
-    Scalar max;  // NaNs may lie above it.
-    bool may_have_nulls;
+    Scalar max;
+    bool may_have_nulls = false;
+    bool may_have_nans = false;  // Above the maximum.
   };
 
   virtual ~BoundedPart() = default;

@@ -1,7 +1,9 @@
 """Plans rest on what Parquet files claim, and answers must not."""
 
+import math
 import struct
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -90,3 +92,18 @@ def test_a_null_counts_in_a_column_that_is_decoded_on_demand(connection, tmp_pat
     query = "SELECT count(*), count(n) FROM t WHERE reverse(CAST(k AS STRING)) = '0005'"
     assert "on demand" in str(connection.explain(query))
     assert connection.execute(query).fetchall() == [(1, 0)]
+
+
+@pytest.mark.parametrize("writer", ["pyarrow", "duckdb"])
+def test_a_nan_is_found_whatever_the_bounds(connection, tmp_path, writer):
+    path = tmp_path / "t.parquet"
+    numbers = pa.table({"x": [math.nan if n == 5 else float(n) for n in range(8192)]})
+    if writer == "pyarrow":
+        pyarrow.parquet.write_table(numbers, path, row_group_size=2048)
+    else:
+        duckdb.from_arrow(numbers).write_parquet(str(path), row_group_size=2048)
+    assert pyarrow.parquet.read_metadata(path).num_row_groups > 1
+    connection.register("t", path)
+    top = connection.execute("SELECT CAST(x AS STRING) FROM t ORDER BY t.x DESC LIMIT 2")
+    assert top.fetchall() == [("NaN",), ("8191.0",)]
+    assert connection.execute("SELECT count(*) FROM t WHERE x > 8190").fetchall() == [(2,)]

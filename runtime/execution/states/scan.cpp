@@ -79,6 +79,7 @@ class Scan final : public State {
   struct RankedPart {
     std::unique_ptr<PartReader> reader;
     std::optional<Int128> rank;  // None of its rows has a lower one, unless it is a NaN.
+    bool may_have_nans = false;
   };
 
   std::shared_ptr<const StringHeap> dictionary_of(size_t column,
@@ -210,6 +211,7 @@ class Scan final : public State {
           bounded != nullptr ? bounded->bounds(spec_.top_key->column) : std::nullopt;
       parts.push_back({std::move(reader)});
       if (!bounds) break;
+      parts.back().may_have_nans = bounds->may_have_nans;
       // Old writers let one NaN spoil both bounds.
       if (top_type().is_real() && std::isnan(bounds->min.real)) continue;
       if (!bounds->may_have_nulls || !spec_.top_key->nulls_first)
@@ -221,8 +223,8 @@ class Scan final : public State {
 
   bool misses_top(const RankedPart& part, Worker& worker) const {
     const TopKey last = last_of_top(worker);
-    // Any part may have a NaN. Its other columns are still spared, now that the bound is tight.
-    if (last.null || (top_type().is_real() && spec_.top_key->descending)) return false;
+    // Where a NaN may hide, the other columns are still spared, now that the bound is tight.
+    if (last.null || (part.may_have_nans && spec_.top_key->descending)) return false;
     const Scalar key = top_type().is_real() ? Scalar::of_real(std::bit_cast<double>(last.bits))
                                             : Scalar::of_integer(last.bits);
     const Int128 rank = best_rank(key, key);

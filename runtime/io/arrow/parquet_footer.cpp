@@ -5,11 +5,23 @@
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/io/arrow/formats.h"
 #include "runtime/types/type_name.h"
 
 namespace sqlc {
+namespace {
+
+// The format lets bounds ignore NaNs. These writers leave the bounds out instead.
+bool bounds_rule_out_nans(std::string_view writer) {
+  return std::ranges::any_of(
+      std::array{"1.2", "1.3", "1.4", "1.5", "2.0"}, [&](const char* version) {
+        return writer.starts_with(fmt::format("DuckDB version v{}.", version));
+      });
+}
+
+}  // namespace
 
 parquet::ReaderProperties reader_properties() {
   parquet::ReaderProperties properties(budget_pool());
@@ -99,6 +111,7 @@ ValueBounds ParquetFooter::bounds(int group, size_t column) const {
     if (compare(type->type.storage(), min, max) <= 0) {
       bounds.min = Value(type->type, min);
       bounds.max = Value(type->type, max);
+      bounds.may_have_nans = type->type.is_real() && !bounds_rule_out_nans(metadata->created_by());
     }
     return bounds;
   } catch (const parquet::ParquetException&) {

@@ -44,7 +44,8 @@ class RowGroupPart final : public FilePart, public LateColumns, public BoundedPa
   std::optional<Bounds> bounds(size_t column) const override {
     const ValueBounds known = footer_.bounds(group_, chunks_[column].column);
     if (known.min.is_null()) return std::nullopt;
-    return Bounds{known.min.scalar(), known.max.scalar(), known.may_have_nulls};
+    return Bounds{known.min.scalar(), known.max.scalar(), known.may_have_nulls,
+                  known.may_have_nans};
   }
 
   void defer(size_t column) override { std::erase(early_, column); }
