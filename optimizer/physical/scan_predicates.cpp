@@ -164,10 +164,7 @@ class Translator {
   }
 
   Predicate text_comparison(size_t column, ExprKind kind, std::string_view text) const {
-    if (!is_dictionary(column)) {
-      if (kind != ExprKind::kEqual && kind != ExprKind::kNotEqual) return std::nullopt;
-      return TextPattern{column, {std::string(text)}, kind == ExprKind::kNotEqual};
-    }
+    if (!is_dictionary(column)) return sqlc::text_comparison(column, kind, text);
     const StringHeap* heap = facts(column).strings.get();
     if (heap == nullptr || !heap->ordered) return std::nullopt;
     return code_comparison(column, kind, text, *heap);
@@ -196,8 +193,8 @@ class Translator {
     if (!column || !suits_range(*operand, kind)) return std::nullopt;
     const ValueFacts& known = facts(*column);
     if (known.type.is_real() && kind == ExprKind::kNotEqual) return std::nullopt;
-    if (known.type.is_text()) {
-      const bool ordered = is_dictionary(*column) && known.strings && known.strings->ordered;
+    if (known.type.is_text() && is_dictionary(*column)) {
+      const bool ordered = known.strings && known.strings->ordered;
       if (!ordered && kind != ExprKind::kEqual && kind != ExprKind::kNotEqual) return std::nullopt;
     }
     return ParameterComparison{*column, kind, operand, known.range, bound};

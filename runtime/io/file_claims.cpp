@@ -5,6 +5,7 @@
 
 #include "runtime/io/file_stream.h"
 #include "runtime/io/pruning.h"
+#include "runtime/scan/comparisons.h"
 
 namespace sqlc {
 namespace {
@@ -51,19 +52,26 @@ std::shared_ptr<const StringHeap> gather_dictionary(const FileSet& set, size_t c
   return texts.dictionary(type);
 }
 
-// The same test of the texts, by which files skip rows. Nothing if many of them pass.
-std::optional<ScanPredicate> decoded(const ScanPredicate& on_codes, const StringHeap& dictionary) {
+// The same test of the texts, by which files skip rows. If many of them pass, it is of their range.
+ScanPredicate decoded(const ScanPredicate& on_codes, const StringHeap& dictionary) {
   constexpr size_t kMostTexts = 64;
   const size_t column = tested_column(on_codes);
   AnyOf any;
   if (may_pass(on_codes, {.may_have_values = false}))
     any.alternatives.push_back({NullTest{column, true}});
+  std::vector<std::string_view> passing;
   for (uint64_t code = 0; code < dictionary.count; ++code) {
     const Value value = Value::integer(TypeId::kInt, code);
-    if (!may_pass(on_codes, {value, value, /*may_have_nulls=*/false})) continue;
-    if (any.alternatives.size() == kMostTexts) return std::nullopt;
-    any.alternatives.push_back({TextPattern{column, {std::string(dictionary.at(code))}}});
+    if (may_pass(on_codes, {value, value, /*may_have_nulls=*/false}))
+      passing.push_back(dictionary.at(code));
   }
+  if (passing.size() > kMostTexts) {
+    any.alternatives.push_back({text_comparison(column, ExprKind::kGreaterEqual, passing.front()),
+                                text_comparison(column, ExprKind::kLessEqual, passing.back())});
+    return any;
+  }
+  for (const std::string_view text : passing)
+    any.alternatives.push_back({text_comparison(column, ExprKind::kEqual, text)});
   // Even a test that nothing passes has to name its column.
   if (any.alternatives.empty()) return AnyOf{{{NullTest{column, true}, NullTest{column, false}}}};
   return any;
@@ -91,13 +99,11 @@ class ScanClaims final : public Claims {
     std::vector<StreamedFacts> claimed;
     claimed.reserve(columns.size());
     for (const size_t column : columns) claimed.push_back(facts(column));
-    std::vector<ScanPredicate> on_values;
     for (ScanPredicate& predicate : predicates) {
       const auto& dictionary = claimed[tested_column(predicate)].dictionary;
-      auto test = dictionary ? decoded(predicate, *dictionary) : std::move(predicate);
-      if (test) on_values.push_back(*std::move(test));
+      if (dictionary) predicate = decoded(predicate, *dictionary);
     }
-    return open_stream(claims_->set, std::move(columns), std::move(on_values), std::move(claimed));
+    return open_stream(claims_->set, std::move(columns), std::move(predicates), std::move(claimed));
   }
 
  private:

@@ -53,6 +53,10 @@ bool may_pass(const ScanPredicate& predicate, const ValueBounds& bounds) {
           [&](const TextPattern& test) {
             return may_match(test, bounds.min.as_text(), bounds.max.as_text());
           },
+          [&](const TextInRange& test) {
+            return test.min <= bounds.max.as_text() &&
+                   (!test.end || bounds.min.as_text() < *test.end);
+          },
           [](const auto&) { return true; },
       },
       predicate);

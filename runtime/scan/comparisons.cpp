@@ -45,8 +45,7 @@ Int128 first_reaching(Range range, const auto& has_reached) {
 
 ScanPredicate resolve_text(const ParameterComparison& test, const StringHeap* dictionary,
                            std::string_view text) {
-  if (dictionary == nullptr)
-    return TextPattern{test.column, {std::string(text)}, test.comparison == kNotEqual};
+  if (dictionary == nullptr) return text_comparison(test.column, test.comparison, text);
   if (dictionary->ordered) return code_comparison(test.column, test.comparison, text, *dictionary);
   uint64_t code = 0;
   while (code < dictionary->count && dictionary->at(code) != text) ++code;
@@ -84,6 +83,14 @@ IntegerInRange rising_comparison(size_t column, const Expr& operand, ExprKind ki
   const Range not_null{first_with([](auto) { return true; }), known.max};
   test.range = test.range.intersect(not_null).value_or(Range{known.max + 1, known.max + 1});
   return test;
+}
+
+ScanPredicate text_comparison(size_t column, ExprKind kind, std::string_view text) {
+  std::string bound(text);
+  if (kind == kEqual || kind == kNotEqual) return TextPattern{column, {bound}, kind == kNotEqual};
+  if (kind == kGreater || kind == kLessEqual) bound += '\0';  // The least text that is greater.
+  if (kind == kLess || kind == kLessEqual) return TextInRange{column, "", bound};
+  return TextInRange{column, bound};
 }
 
 IntegerInRange code_comparison(size_t column, ExprKind kind, std::string_view text,

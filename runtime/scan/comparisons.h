@@ -17,6 +17,8 @@ IntegerInRange integer_comparison(size_t column, ExprKind kind, Int128 first, In
 // gives NULL for some.
 IntegerInRange rising_comparison(size_t column, const Expr& operand, ExprKind kind,
                                  const Value& bound, Range known);
+// For text that is not dictionary-coded.
+ScanPredicate text_comparison(size_t column, ExprKind kind, std::string_view text);
 // For the codes of a dictionary that is ordered.
 IntegerInRange code_comparison(size_t column, ExprKind kind, std::string_view text,
                                const StringHeap& dictionary);

@@ -205,6 +205,30 @@ class PatternSieve final : public ValueSieve {
   PatternParts parts_;
 };
 
+class TextRangeSieve final : public ValueSieve {
+ public:
+  explicit TextRangeSieve(const TextInRange& range) : ValueSieve(range.column), range_(range) {}
+
+ private:
+  double value_cost() const override { return 64; }
+
+  void test_values(const Kernels& kernels, Candidates& candidates) override {
+    kernels.list(candidates);
+    const ScanOperand& texts = operand();
+    size_t kept = 0;
+    for (const uint32_t row : std::span(candidates.offsets, candidates.count)) {
+      const std::string_view text =
+          texts.heap != nullptr ? texts.heap->at(texts.first_row + row)
+                                : static_cast<const Text*>(texts.numbers.values)[row].view();
+      candidates.offsets[kept] = row;
+      kept += static_cast<size_t>(text >= range_.min && (!range_.end || text < *range_.end));
+    }
+    candidates.count = kept;
+  }
+
+  const TextInRange& range_;
+};
+
 // Every comparison is `left < right` or `left = right`, perhaps negated.
 class ComparisonSieve final : public Sieve {
  public:
@@ -343,6 +367,7 @@ std::unique_ptr<Sieve> Sieve::make(const ScanPredicate& predicate) {
           [](const RealInRange& in) -> Made { return std::make_unique<RealSieve>(in); },
           [](const ColumnComparison& it) -> Made { return std::make_unique<ComparisonSieve>(it); },
           [](const TextPattern& it) -> Made { return std::make_unique<PatternSieve>(it); },
+          [](const TextInRange& in) -> Made { return std::make_unique<TextRangeSieve>(in); },
           [](const NullTest& it) -> Made { return std::make_unique<ValiditySieve>(it); },
           [](const AnyOf& it) -> Made { return make_union_sieve(it); },
           [](const ParameterComparison&) -> Made { std::unreachable(); },

@@ -31,6 +31,23 @@ std::vector<size_t> tested_columns(const ScanPredicate& predicate) {
   return columns;
 }
 
+std::vector<ScanPredicate> implied_on_single_columns(const ScanPredicate& predicate) {
+  const std::vector<size_t> columns = tested_columns(predicate);
+  if (columns.size() == 1) return {predicate};
+  const auto* any = std::get_if<AnyOf>(&predicate);
+  if (any == nullptr) return {};
+  std::vector<ScanPredicate> implied;
+  for (const size_t column : columns) {
+    AnyOf own = *any;
+    for (std::vector<ScanPredicate>& parts : own.alternatives)
+      std::erase_if(parts,
+                    [&](const auto& part) { return tested_columns(part) != std::vector{column}; });
+    if (std::ranges::none_of(own.alternatives, std::ranges::empty))
+      implied.emplace_back(std::move(own));
+  }
+  return implied;
+}
+
 size_t tested_column(const ScanPredicate& predicate) {
   const std::vector<size_t> columns = tested_columns(predicate);
   assert(columns.size() == 1);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -50,6 +51,13 @@ struct TextPattern {
   bool negated = false;
 };
 
+// Text that is not dictionary-coded is at least `min`, and less than `end` if there is one.
+struct TextInRange {
+  size_t column;
+  std::string min;
+  std::optional<std::string> end;
+};
+
 struct NullTest {
   size_t column;
   bool is_null;
@@ -68,7 +76,7 @@ struct ParameterComparison {
 struct AnyOf;
 
 using ScanPredicate = std::variant<IntegerInRange, IntegerInSet, RealInRange, ColumnComparison,
-                                   TextPattern, NullTest, ParameterComparison, AnyOf>;
+                                   TextPattern, TextInRange, NullTest, ParameterComparison, AnyOf>;
 
 // All the predicates of some alternative hold. None of them has a parameter.
 struct AnyOf {
@@ -77,6 +85,8 @@ struct AnyOf {
 
 // The columns that a predicate tests, each once.
 std::vector<size_t> tested_columns(const ScanPredicate& predicate);
+// Tests of one column each, which every row that passes the predicate passes too.
+std::vector<ScanPredicate> implied_on_single_columns(const ScanPredicate& predicate);
 // These are for a predicate on one column.
 size_t tested_column(const ScanPredicate& predicate);
 ScanPredicate on_column(ScanPredicate predicate, size_t column);

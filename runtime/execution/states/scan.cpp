@@ -293,8 +293,9 @@ class Scan final : public State {
   }
 
   std::vector<ScanPredicate> skipping_predicates() const {
-    std::vector<ScanPredicate> predicates = predicates_;
-    std::erase_if(predicates, [](const auto& test) { return tested_columns(test).size() > 1; });
+    std::vector<ScanPredicate> predicates;
+    for (const ScanPredicate& test : predicates_)
+      predicates.append_range(implied_on_single_columns(test));
     for (const ColumnKeyFilter& use : filters_) {
       predicates.emplace_back(IntegerInRange{use.column, {use.filter.min, use.filter.max}});
     }

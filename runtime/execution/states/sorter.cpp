@@ -133,8 +133,10 @@ class Sorter final : public State {
   }
 
   void keep_top(SortInput& input, uint64_t top) const {
+    // A fresh bound spares the scan much, so only a long list waits until it has doubled.
+    constexpr uint64_t kShortList = 256;
     const std::vector<Page> pages = input.rows.pages(0);
-    if (top == 0 || count_rows(pages) / 2 <= top) return;
+    if (top == 0 || count_rows(pages) / (top <= kShortList ? 1 : 2) <= top) return;
     const Buffer buffer = make_entries(pages, spec_.row_bytes);
     const std::span<SortEntry> entries = entries_in(buffer);
     std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(top - 1),

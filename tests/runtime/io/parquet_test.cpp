@@ -198,6 +198,8 @@ TEST_F(Parquet, SkipsOnlyRowGroupsThatCannotMatch) {
   EXPECT_EQ(scan(*table, {0}, {NullTest{0, true}}), (Lines{"NULL", "NULL"}));
   EXPECT_EQ(scan(*table, {1}, {RealInRange{0, 3, 3.5}}), (Lines{"2.0", "3.0"}));
   EXPECT_THAT(scan(*table, {1}, {RealInRange{0, 9, kNan}}), testing::Contains("NaN"));
+  EXPECT_EQ(scan(*table, {2}, {TextInRange{0, "ad", "ca"}}), (Lines{"ab", "ad", "b", "b"}));
+  EXPECT_EQ(scan(*table, {2}, {TextInRange{0, "cz"}}), (Lines{"ca", "cz"}));
   EXPECT_EQ(scan(*table, {2}, {TextPattern{0, {"c", ""}}}), (Lines{"ca", "cz"}));
   EXPECT_EQ(scan(*table, {2}, {TextPattern{0, {"b"}, true}}), (Lines{"ab", "ad", "ca", "cz"}));
 }

@@ -108,7 +108,7 @@ class RowSelectorTest : public testing::Test {
   }
 
   ScanPredicate random_predicate() {
-    switch (random_() % 9) {
+    switch (random_() % 10) {
       case 8: {
         AnyOf any{.alternatives = std::vector<std::vector<ScanPredicate>>(2 + below(2))};
         for (auto& parts : any.alternatives)
@@ -137,6 +137,9 @@ class RowSelectorTest : public testing::Test {
         for (std::string& piece : pattern.pieces) piece = letters(below(below(3) == 0 ? 10 : 2));
         return pattern;
       }
+      case 9:
+        return TextInRange{kText, letters(below(3)),
+                           below(3) == 0 ? std::nullopt : std::optional(letters(below(4)))};
       default:
         return NullTest{random_() % columns_.size(), below(3) == 0};
     }
@@ -168,6 +171,10 @@ class RowSelectorTest : public testing::Test {
               return !other.null && compares(it.comparison, value.integer, other.integer);
             },
             [&](const TextPattern& it) { return like(value.text.view(), it.pieces) != it.negated; },
+            [&](const TextInRange& in) {
+              return compare(Storage::kText, value, Scalar::of_text(in.min)) >= 0 &&
+                     (!in.end || compare(Storage::kText, value, Scalar::of_text(*in.end)) < 0);
+            },
             [&](const NullTest& it) { return value.null == it.is_null; },
             [&](const AnyOf& any) {
               return std::ranges::any_of(any.alternatives, [&](const auto& parts) {
