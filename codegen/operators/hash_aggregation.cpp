@@ -254,11 +254,14 @@ class GroupQuota {
         count_(query.add_state(ScratchSpec{sizeof(uint64_t)})),
         is_met_(query.add_state(ScratchSpec{.bytes = sizeof(uint64_t), .shared = true})) {}
 
-  // It comes before each row, since an outer join that is cut short takes rows for unmatched.
+  Val<bool> is_met(Pipeline& b) const {
+    return b.view<uint64_t>(is_met_).load(Access::kShared) != 0;
+  }
+
   void stop_if_met(Pipeline& b) const {
     b.has_limit = true;
     b.say("stop after {} groups", groups_);
-    b.exit_if(b.view<uint64_t>(is_met_).load(Access::kShared) != 0, Status::kEnough);
+    b.exit_if(is_met(b), Status::kEnough);
   }
 
   void count_group(Pipeline& b) const {
@@ -304,6 +307,7 @@ void aggregate_by_hash(const physical::Aggregate& aggregate, const Node& node, Q
 
   const auto quota =
       aggregate.enough_groups.transform([&](uint64_t groups) { return GroupQuota(query, groups); });
+  if (quota) query.limits_met.emplace_back([&](Pipeline& b) { return quota->is_met(b); });
 
   produce(*node.inputs[0], query, [&](Pipeline& b, const Row& input) {
     b.ends_in("group_table", node);
@@ -335,6 +339,7 @@ void aggregate_by_hash(const physical::Aggregate& aggregate, const Node& node, Q
     stage(b, input, probe.word, aggregate.prefetch ? partial.warming(b) : Warming{},
           [&](const Row& row, Val<uint64_t> word) { add(key.probe_of(b, row, word)); });
   });
+  if (quota) query.limits_met.pop_back();
 
   auto [merge, needs] = query.add_function("merge_groups", expected_rows(node), [&](Pipeline& b) {
     b.say("for each group that a worker has in a partition of {}:", node);

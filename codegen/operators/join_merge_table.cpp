@@ -89,6 +89,7 @@ class MergeTable final : public StoredJoinTable {
   void produce_rows(
       absl::FunctionRef<void(Pipeline&, const Row&, Val<bool>)> consume) const override {
     query_.add_pipeline("merged", build_.state, expected_rows(*node_.inputs[1]), [&](Pipeline& b) {
+      b.stop_if_limit_is_met();
       b.say("for each row of {}:", node_);
       for_each_stored_row(b, build_.layout.bytes(), [&](Address stored) {
         consume(b, build_.columns.row(stored), mark_.in(stored).load());

@@ -240,6 +240,7 @@ class StoredTable final : public StoredJoinTable {
   void produce_rows(
       absl::FunctionRef<void(Pipeline&, const Row&, Val<bool>)> consume) const override {
     query_.add_pipeline("join_table", state_, expected_rows(build_), [&](Pipeline& b) {
+      b.stop_if_limit_is_met();
       b.say("for each row of {}:", node_);
       for_each_stored_row(b, layout_.bytes(), [&](Address stored) {
         consume(b, row_at(stored), mark_.value().in(stored).load());

@@ -83,21 +83,25 @@ void produce(const physical::Limit& limit, const Node& node, Query& query, Consu
   constexpr uint64_t kNoEnd = ~uint64_t{0};
   const uint64_t rows = std::min(limit.count.value_or(kNoEnd), kNoEnd - limit.offset);
   const StateId seen = query.add_state(ScratchSpec{.bytes = sizeof(uint64_t), .shared = true});
+  const auto bound = [](Pipeline& b, const ExprPtr& parameter, uint64_t constant) {
+    return parameter ? load_parameter(b, parameter).integer<uint64_t>() : b.constant(constant);
+  };
 
+  query.limits_met.emplace_back([&](Pipeline& b) {
+    return b.view<uint64_t>(seen).load(Access::kShared) >= bound(b, limit.end, limit.offset + rows);
+  });
   produce_gathered(*node.inputs[0], query, [&](Pipeline& b, const Row& row) {
     b.has_limit = true;
     if (limit.offset > 0) b.say("skip the first {} rows", limit.offset);
     if (limit.count) b.say("stop after {} rows", *limit.count);
     if (limit.end) b.say("keep the rows from {} up to {}", limit.begin, limit.end);
-    const auto bound = [&](const ExprPtr& parameter, uint64_t constant) {
-      return parameter ? load_parameter(b, parameter).integer<uint64_t>() : b.constant(constant);
-    };
-    const Val<uint64_t> begin = bound(limit.begin, limit.offset);
-    const Val<uint64_t> end = bound(limit.end, limit.offset + rows);
+    const Val<uint64_t> begin = bound(b, limit.begin, limit.offset);
+    const Val<uint64_t> end = bound(b, limit.end, limit.offset + rows);
     const Val<uint64_t> position = fetch_add(b.view<uint64_t>(seen), 1).named("position");
     b.if_then((position >= begin) & (position < end), [&] { consume(b, row); });
     b.exit_if(position + 1 >= end, Status::kEnough);
   });
+  query.limits_met.pop_back();
 }
 
 Row as_union_row(Pipeline& b, const physical::UnionAll& all, size_t input, const Node& node,

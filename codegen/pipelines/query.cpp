@@ -111,6 +111,10 @@ void Pipeline::stop_if_cancelled() {
   exit_if(flag.as<const bool*>().load(Access::kShared), Status::kEnough);
 }
 
+void Pipeline::stop_if_limit_is_met() {
+  for (const auto& is_met : query.limits_met) exit_if(is_met(*this), Status::kEnough);
+}
+
 RawValue Pipeline::define_drain(std::string_view name, Body body) {
   // Its place is taken first, because the body defines the drains that follow it.
   const size_t place = drains_.size();

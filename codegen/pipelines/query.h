@@ -83,6 +83,8 @@ class Query {
   absl::flat_hash_map<uint32_t, std::function<void(Pipeline&)>> mask_consumers;
   // By a scan's node, the filter above it that it applies itself.
   absl::flat_hash_map<uint32_t, const physical::Node*> scan_filters;
+  // Those of the LIMITs above the operator at hand: whether each has its rows.
+  std::vector<std::function<Val<bool>(Pipeline&)>> limits_met;
   // The joins whose tables have been built ahead of their turn.
   absl::flat_hash_map<const physical::Node*, std::shared_ptr<JoinTranslator>> built_joins;
 
@@ -113,6 +115,8 @@ class Pipeline : public Builder {
   void require(Val<bool> succeeded) { exit_if(!succeeded, Status::kFailed); }
   void fail_if(Val<bool> condition, Span span, std::string message);
   void stop_if_cancelled();
+  // A LIMIT cuts a join's probe short, and the build rows that it never reached are not unmatched.
+  void stop_if_limit_is_met();
 
   // Defines a function that empties a buffer. It is also called, in the order of definition, when
   // the morsel has been read.

@@ -25,7 +25,7 @@ using joins::kSmallBitmapBits;
 constexpr double kFewPairs = 1U << 20U;
 constexpr double kFewRows = 4;  // Too few to search among.
 constexpr uint64_t kFewRowsOfKey = 16;
-constexpr double kLeastLimitedRows = 50'000;  // Fewer are not worth a runtime filter.
+constexpr double kLeastFilteredRows = 50'000;  // Fewer are not worth a runtime filter.
 
 // Below this, staging rows costs more than the misses that it hides.
 constexpr double kCacheBytes = 1U << 22U;
@@ -137,7 +137,7 @@ class JoinPlanner {
       if (!add_key(conjunct)) join_.residual.push_back(conjunct);
     }
     if (may_search_ranges()) add_bounds();
-    if (may_limit_probe()) add_limits();
+    if (may_filter_by_reach()) add_reaches();
     for (ExprPtr& conjunct : join_.residual) {
       conjunct = tabulator_.with_lookups(conjunct, facts_for(*conjunct), rows);
     }
@@ -196,18 +196,18 @@ class JoinPlanner {
   }
 
   // As in `time > (SELECT max(time) FROM loaded)`.
-  bool may_limit_probe() const {
+  bool may_filter_by_reach() const {
     return join_.keys.empty() && !preserves_left(join_.type) && settings_.cluster_nodes == 1 &&
-           cautious_rows(probe_.plan) >= kLeastLimitedRows &&
+           cautious_rows(probe_.plan) >= kLeastFilteredRows &&
            settings_.allows(Optimization::kRuntimeFilters);
   }
 
-  void add_limits() {
+  void add_reaches() {
     const auto add = [&](const std::optional<Bound>& bound, KeyMatch match) {
       if (!bound || bound->probe->type.storage() != Storage::kInteger) return;
-      const Expr& limited = without_digit_preserving_casts(*bound->probe);
-      if (limited.is_column())
-        join_.limits.push_back({{limited.column(), key_column(build_, bound->build)}, match});
+      const Expr& tested = without_digit_preserving_casts(*bound->probe);
+      if (tested.is_column())
+        join_.reaches.push_back({{tested.column(), key_column(build_, bound->build)}, match});
     };
     const auto [lower, upper] =
         find_bounds(join_.residual, probe_.columns, probe_.plan.properties, build_.plan.properties);
@@ -251,7 +251,7 @@ class JoinPlanner {
     for (const auto& bound : {join_.lower_bound, join_.upper_bound}) {
       if (bound) keys.push_back((*bound).*which);
     }
-    for (const JoinLimit& limit : join_.limits) keys.push_back(limit.columns.*which);
+    for (const Reach& reach : join_.reaches) keys.push_back(reach.columns.*which);
     side.plan.push(std::move(side.keys), side.plan.node->estimated_rows,
                    merged(used, std::move(keys)));
   }

@@ -78,6 +78,7 @@ void defer_behind(Node& gate) {
   for (size_t column = 0; column < scan->columns.size(); ++column) {
     if (!contains(read_early, scan->columns[column].id)) scan->on_demand.push_back(column);
   }
+  // A sort stores whole rows anyway.
   gate.checks_claims = scan->claims && !scan->on_demand.empty() && !gate.as<Sort>();
 }
 

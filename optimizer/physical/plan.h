@@ -108,8 +108,8 @@ struct RuntimeFilterSource {
   bool travels = false;
 };
 
-// An inequality between integer columns that a join's conditions imply.
-struct JoinLimit {
+// How far a build row reaches: an inequality of integers that the join's conditions imply.
+struct Reach {
   JoinKey columns;
   KeyMatch match;
 };
@@ -126,7 +126,7 @@ struct Join {
   // of at most 8 bytes.
   std::optional<JoinKey> lower_bound;
   std::optional<JoinKey> upper_bound;
-  std::vector<JoinLimit> limits;  // What a join without keys has to make runtime filters of.
+  std::vector<Reach> reaches;  // What a join without keys has to make runtime filters of.
 
   // For kLeftMark. IN without other conditions has its equality as the only key, no `mark_test`,
   // and `null_aware` if a side may be NULL. kLeftAnti with `null_aware` is NOT IN of that form.
@@ -219,8 +219,8 @@ struct Node {
   double estimated_rows = 0;
   double filtered_share = 1;  // The part of those that runtime filters are estimated to leave.
   uint32_t id = 0;            // From 0, parents first.
-  // It reads all its outputs. One that comes on demand could else be taken on its file's word
-  // alone.
+  // It passes on columns that are decoded on demand and that files make claims about. It reads
+  // them, which checks those, since `count(x)` would rely on a claim and never ask for `x`.
   bool checks_claims = false;
   // The FROM items that it computes, innermost first. EXPLAIN names columns by them.
   std::vector<logical::Relation> relations;

@@ -79,7 +79,7 @@ class FilterPlacer {
     if (enabled_ && !join->builds_all_rows && !preserves_left(join->type) &&
         join->table != JoinTable::kMerge) {
       send_filters(*join, probe, build);
-      send_limits(*join, probe, build);
+      send_reaches(*join, probe, build);
     }
     visit(probe);
   }
@@ -116,9 +116,10 @@ class FilterPlacer {
   }
 
   // No estimate tells how much these drop, so they change none.
-  void send_limits(Join& join, Node& probe, const Node& build) {
-    for (const auto& [key, match] : join.limits) {
-      const Sent sent{.filter = FilterId{filter_count_}, .keys = INFINITY};
+  void send_reaches(Join& join, Node& probe, const Node& build) {
+    for (const auto& [key, match] : join.reaches) {
+      const Sent sent{
+          .filter = FilterId{filter_count_}, .keys = INFINITY, .from_whole_input = false};
       if (!is_word_key(key, build) || !push(probe, key.probe, sent)) continue;
       join.runtime_filters.push_back({sent.filter, key, match});
       join.reasons.push_back({"runtime filter",

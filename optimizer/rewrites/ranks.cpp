@@ -134,11 +134,11 @@ void filter_before_ranking(logical::Query& query) {
     Node& node = *filter->inputs[0];
     const Window& window = *node.as<Window>();
     const Node& input = *node.inputs[0];
-    // A second scan of a file decodes the other columns only where a row is within its bound.
-    const bool is_wide =
+    // A file's keys are decoded twice, which pays only if that spares enough other columns.
+    const bool pays_on_files =
         output_columns(input).size() >= kLeastWidening * (window.partition.size() + 1);
     if (window.order.empty() || input.estimated_rows < kLeastRows ||
-        !is_worth_scanning_twice(input, /*from_files=*/is_wide))
+        !is_worth_scanning_twice(input, pays_on_files))
       return;
     const std::optional<double> partitions = estimated_partitions(window, input);
     // With few values of the first key, most rows tie with the bound.

@@ -178,6 +178,13 @@ std::vector<std::vector<StateId>> Execution::last_uses() const {
   return ending;
 }
 
+bool Execution::delivers_rows(FunctionId function) const {
+  return std::ranges::any_of(
+      program_.functions[std::to_underlying(function)].states, [&](StateId id) {
+        return std::holds_alternative<ResultSpec>(program_.states[std::to_underlying(id)].spec);
+      });
+}
+
 bool Execution::has_delivered_rows() const {
   return std::ranges::any_of(workers_,
                              [](const Worker& worker) { return worker.position.index > 0; });
@@ -237,17 +244,18 @@ bool Execution::call(FunctionId function, Worker& worker, const Morsel& morsel) 
 }
 
 void PipelineRun::while_tasks(const std::function<bool(Worker&)>& run_next) {
+  // The sink hears of no other pipeline, so it is still fresh if one fails and the query restarts.
+  BatchSink* sink = execution_.delivers_rows(pipeline_.function) ? &execution_.sink() : nullptr;
   const auto step = [&](Worker& worker) {
-    BatchSink& sink = execution_.sink();
     try {
       execution_.check_cancelled();
-      sink.begin_task(worker.index);
+      if (sink != nullptr) sink->begin_task(worker.index);
       const bool found = !stopped_ && run_next(worker);
-      sink.end_task(worker.index);
+      if (sink != nullptr) sink->end_task(worker.index);
       return found;
     } catch (...) {
       stopped_ = true;
-      sink.abandon();
+      if (sink != nullptr) sink->abandon();
       throw;
     }
   };

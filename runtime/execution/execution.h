@@ -67,6 +67,7 @@ class Execution {
   friend class PipelineRun;
 
   void check_cancelled() const;
+  bool delivers_rows(FunctionId function) const;
   std::vector<StateId> states_of(const Program::Step& step) const;
   std::vector<std::vector<StateId>> last_uses() const;
   size_t run_step(size_t index);

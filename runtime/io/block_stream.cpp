@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/base/diagnostic.h"
 #include "runtime/scheduler/activity.h"
 
 namespace sqlc {
@@ -64,6 +65,7 @@ void BlockStream::abandon() noexcept {
 
 void BlockStream::finish() {
   Lock lock(mutex_);
+  if (abandoned_) throw Diagnostic(ErrorKind::kInternal, {}, "rows of the result have been lost");
   if (!filling_.empty()) close_block();
   work(lock, {});
   writer_.finish();

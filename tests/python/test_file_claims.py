@@ -1,4 +1,4 @@
-"""Plans rest on what Parquet files claim, and answers must not."""
+"""Plans rest on what Parquet files claim, and check it against each value that they read."""
 
 import math
 import struct
@@ -46,6 +46,15 @@ def test_a_null_that_the_footer_denies_counts(connection, tmp_path):
     no_nulls = (minimum + b"\x16\x02", minimum + b"\x16\x00")
     connection.register("t", write(tmp_path / "t.parquet", [no_nulls], n=[7, None, 8]))
     assert connection.execute(GROUPS).fetchall() == [(None, 1), (7, 1), (8, 1)]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_query_that_restarts_writes_its_rows(connection, tmp_path, threads):
+    lower_maximum = (struct.pack("<q", 987654321), struct.pack("<q", 8))
+    connection.register("t", write(tmp_path / "t.parquet", [lower_maximum], n=[7, 987654321, 7]))
+    connection.execute(f"SET threads = {threads}")
+    connection.execute(f"COPY ({GROUPS}) TO '{tmp_path}/out.csv'")
+    assert (tmp_path / "out.csv").read_text().splitlines()[1:] == ["7,2", "987654321,1"]
 
 
 def test_a_kept_plan_follows_its_files(connection, tmp_path):

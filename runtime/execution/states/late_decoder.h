@@ -29,7 +29,8 @@ class LateDecoder {
   // Completes the morsel's columns.
   bool meet_demand() noexcept;
 
-  bool has_demand = false;  // Until it has, code must not read the columns that come on demand.
+  // Whether code has asked for the columns that come on demand, as it must in each morsel.
+  bool has_demand = false;
 
  private:
   void decode_whole(size_t column, OwnedColumn& copy);

@@ -33,6 +33,7 @@ ParquetFooter::ParquetFooter(ListedFile file)
     : listed(std::move(file)),
       metadata(
           parquet::ParquetFileReader::Open(open_listed(listed), reader_properties())->metadata()) {
+  bounds_ignore_nans = !bounds_rule_out_nans(metadata->created_by());
   read_columns();
   read_row_counts();
 }
@@ -111,7 +112,7 @@ ValueBounds ParquetFooter::bounds(int group, size_t column) const {
     if (compare(type->type.storage(), min, max) <= 0) {
       bounds.min = Value(type->type, min);
       bounds.max = Value(type->type, max);
-      bounds.may_have_nans = type->type.is_real() && !bounds_rule_out_nans(metadata->created_by());
+      bounds.may_have_nans = type->type.is_real() && bounds_ignore_nans;
     }
     return bounds;
   } catch (const parquet::ParquetException&) {

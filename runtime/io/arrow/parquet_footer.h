@@ -36,6 +36,7 @@ struct ParquetFooter {
   Schema schema;
   std::vector<Column> columns;
   std::vector<uint64_t> group_rows;
+  bool bounds_ignore_nans = true;
 
  private:
   void read_columns();
