@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
-#include <cmath>
-#include <limits>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <vector>
@@ -12,12 +10,10 @@
 #include "runtime/base/diagnostic.h"
 #include "runtime/execution/execution.h"
 #include "runtime/execution/states/late_decoder.h"
-#include "runtime/execution/states/sorter.h"
+#include "runtime/execution/states/top_bound.h"
 #include "runtime/scan/comparisons.h"
 #include "runtime/scan/row_selector.h"
-#include "runtime/storage/bounded_part.h"
 #include "runtime/storage/claims.h"
-#include "runtime/types/real_order.h"
 
 namespace sqlc {
 namespace {
@@ -51,7 +47,9 @@ void prefetch_rows(const Column& column, uint64_t first, std::span<const uint32_
 class Scan final : public State {
  public:
   Scan(const ScanSpec& spec, Execution& execution)
-      : spec_(spec), execution_(execution), selectors_(execution.worker_count()) {}
+      : spec_(spec), execution_(execution), selectors_(execution.worker_count()) {
+    if (spec.top_key) top_.emplace(spec, execution);
+  }
 
   void read(PipelineRun& run) override {
     for (const ScanSpec::RuntimeFilter& use : spec_.filters) {
@@ -74,12 +72,6 @@ class Scan final : public State {
   struct Selector {
     std::unique_ptr<RowSelector> kernels;
     Buffer offsets;
-  };
-
-  struct RankedPart {
-    std::unique_ptr<PartReader> reader;
-    std::optional<Int128> rank;  // None of its rows has a lower one, unless it is a NaN.
-    bool may_have_nans = false;
   };
 
   std::shared_ptr<const StringHeap> dictionary_of(size_t column,
@@ -109,39 +101,12 @@ class Scan final : public State {
       return Selector{RowSelector::make(predicates_, filters_),
                       Buffer(kEntries * sizeof(uint32_t))};
     });
-    if (spec_.top_key) follow_top(*spec_.top_key, worker, *own.kernels);
+    if (top_) top_->tighten(*own.kernels, worker);
     return own;
   }
 
-  TopKey last_of_top(Worker& worker) const {
-    return static_cast<SortInput*>(execution_.state(spec_.top_key->sort).view(worker))->last_key;
-  }
-
-  // The top-N wants the rows of least rank.
-  Int128 best_rank(Range keys) const { return spec_.top_key->descending ? -keys.max : keys.min; }
-
-  Type top_type() const { return spec_.table->schema()[spec_.columns[spec_.top_key->column]].type; }
-
-  Int128 best_rank(const Scalar& min, const Scalar& max) const {
-    if (!top_type().is_real()) return best_rank({min.integer, max.integer});
-    return best_rank({ordered_word(min.real + 0.0), ordered_word(max.real + 0.0)});
-  }
-
-  // Drops the rows that follow all of the top rows that the worker has found.
-  void follow_top(const ScanSpec::TopKey& key, Worker& worker, RowSelector& kernels) const {
-    const TopKey last = last_of_top(worker);
-    if (last.null) return;
-    if (top_type().is_real()) {
-      using Limits = std::numeric_limits<double>;
-      RealInRange range{key.column, -Limits::infinity(), Limits::quiet_NaN()};
-      (key.descending ? range.min : range.max) = std::bit_cast<double>(last.bits);
-      return kernels.set_bound(range, key.nulls_first);
-    }
-    const Int128 step = key.is_only_key ? 1 : 0;
-    const Range words = Range::of_width(sizeof last.bits);
-    const Range range = key.descending ? Range{last.bits + step, words.max + step}
-                                       : Range{words.min - step, last.bits - step};
-    kernels.set_bound(IntegerInRange{key.column, range}, key.nulls_first);
+  uint64_t next_morsel_rows(Worker& worker) {
+    return top_ ? top_->next_morsel_rows(worker) : execution_.morsel_rows();
   }
 
   void read_resident(const ResidentTable& table, PipelineRun& run) {
@@ -152,10 +117,10 @@ class Scan final : public State {
       return spec_.whole_runs_of ? run_boundary(*columns[*spec_.whole_runs_of], row) : row;
     };
 
-    const uint64_t step = execution_.morsel_rows();
     const auto read_task = [&](size_t task, uint64_t begin, uint64_t end, Worker& worker) {
-      for (uint64_t first = boundary(begin); begin < end; begin += step) {
-        const uint64_t last = boundary(std::min(end, begin + step));
+      for (uint64_t first = boundary(begin); begin < end;) {
+        begin = std::min(end, begin + next_morsel_rows(worker));
+        const uint64_t last = boundary(begin);
         // A mask has whole words, which line up with those of the columns' validity.
         const uint64_t masked = spec_.masks && first % 64 == 0 ? (last - first) / 64 * 64 : 0;
         const auto process = [&](uint64_t from, uint64_t count, bool may_mask) {
@@ -173,7 +138,7 @@ class Scan final : public State {
       return run.for_each_range(table.rows(), read_task);
     // A top-N that meets its best rows first can skip the rest, as the latest of a log.
     run.for_each_range(table.rows(), read_task, [&](uint64_t begin, uint64_t end) {
-      return best_rank(zones_hull(*columns[spec_.top_key->column], begin, end));
+      return top_->best_rank(zones_hull(*columns[spec_.top_key->column], begin, end));
     });
   }
 
@@ -201,36 +166,6 @@ class Scan final : public State {
     morsel.count = passed;
   }
 
-  // For a top-N, takes parts for as long as they know its key's bounds, and puts the best first.
-  std::vector<RankedPart> rank_parts(TableStream& stream) const {
-    std::vector<RankedPart> parts;
-    if (!spec_.top_key || top_type().is_text()) return parts;
-    while (std::unique_ptr<PartReader> reader = stream.next_part()) {
-      const auto* bounded = dynamic_cast<const BoundedPart*>(reader.get());
-      const auto bounds =
-          bounded != nullptr ? bounded->bounds(spec_.top_key->column) : std::nullopt;
-      parts.push_back({std::move(reader)});
-      if (!bounds) break;
-      parts.back().may_have_nans = bounds->may_have_nans;
-      // Old writers let one NaN spoil both bounds.
-      if (top_type().is_real() && std::isnan(bounds->min.real)) continue;
-      if (!bounds->may_have_nulls || !spec_.top_key->nulls_first)
-        parts.back().rank = best_rank(bounds->min, bounds->max);
-    }
-    std::ranges::stable_sort(parts, {}, &RankedPart::rank);
-    return parts;
-  }
-
-  bool misses_top(const RankedPart& part, Worker& worker) const {
-    const TopKey last = last_of_top(worker);
-    // Where a NaN may hide, the other columns are still spared, now that the bound is tight.
-    if (last.null || (part.may_have_nans && spec_.top_key->descending)) return false;
-    const Scalar key = top_type().is_real() ? Scalar::of_real(std::bit_cast<double>(last.bits))
-                                            : Scalar::of_integer(last.bits);
-    const Int128 rank = best_rank(key, key);
-    return part.rank > rank || (part.rank == rank && spec_.top_key->is_only_key);
-  }
-
   void read_streamed(const StreamedTable& table, PipelineRun& run) {
     streamed_ = {.when_selected = columns_of_selected_rows(), .on_demand = spec_.on_demand};
     for (const size_t index : spec_.columns) {
@@ -241,8 +176,8 @@ class Scan final : public State {
         spec_.claims ? spec_.claims->open(spec_.columns, skipping_predicates())
                      : execution_.version_of(table)(spec_.columns, skipping_predicates());
 
-    std::vector<RankedPart> ranked =
-        run.is_in_order() ? std::vector<RankedPart>() : rank_parts(*stream);
+    std::vector<TopBound::RankedPart> ranked;
+    if (top_ && !run.is_in_order()) ranked = top_->rank_parts(*stream);
     std::atomic<size_t> next = 0;
 
     run.while_tasks([&](Worker& worker) {
@@ -250,9 +185,9 @@ class Scan final : public State {
       const std::unique_ptr<PartReader> reader =
           turn < ranked.size() ? std::move(ranked[turn].reader) : stream->next_part();
       if (!reader) return false;
-      if (turn < ranked.size() && misses_top(ranked[turn], worker)) return true;
+      if (turn < ranked.size() && top_->excludes(ranked[turn], worker)) return true;
       LateDecoder late(*reader, streamed_, worker);
-      while (const std::optional<Batch> batch = reader->next(execution_.morsel_rows())) {
+      while (const std::optional<Batch> batch = reader->next(next_morsel_rows(worker))) {
         if (!process(*batch, reader->part(), late, run, worker)) break;
       }
       return true;
@@ -308,6 +243,7 @@ class Scan final : public State {
   std::vector<ColumnKeyFilter> filters_;
   PerWorker<Selector> selectors_;
   LateDecoder::Columns streamed_;
+  std::optional<TopBound> top_;
 };
 
 }  // namespace

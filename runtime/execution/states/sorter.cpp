@@ -144,6 +144,9 @@ class Sorter final : public State {
     input.threshold = entries[top - 1].key;
     if (spec_.top_key_offset) {
       input.last_key = read_field<TopKey>(row_of(entries[top - 1]), *spec_.top_key_offset);
+      input.top_keys.clear();
+      for (const SortEntry& entry : entries.first(top <= kShortList ? top : 0))
+        input.top_keys.push_back(read_field<TopKey>(row_of(entry), *spec_.top_key_offset));
     }
     if (spec_.parts.size() > 1 && spec_.parts[1].kind != SortPart::Kind::kWord) {
       input.threshold_text = read_field<Text>(row_of(entries[top - 1]), spec_.parts[1].offset);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "runtime/execution/row_writer.h"
 #include "runtime/execution/state.h"
@@ -21,7 +22,8 @@ struct SortInput {
   uint64_t threshold = ~uint64_t{0};
   // Nor can one that ties with it, and follows this text in the key's second part. Null if unknown.
   Text threshold_text{};
-  TopKey last_key;  // Of the last of the top rows so far, if the rows have theirs.
+  TopKey last_key;               // Of the last of the top rows so far, if the rows have theirs.
+  std::vector<TopKey> top_keys;  // Of all of them, if they are few.
 };
 
 // The view of a finished sort that is `viewed`. Row 0 can be read even if there are none.
