@@ -42,7 +42,8 @@ size_t LateDecoder::start_morsel(std::span<const uint32_t> rows, std::span<Batch
 
 bool LateDecoder::meet_demand() noexcept {
   has_demand = true;
-  return waiting_rows_.empty() || worker_.attempt([&] {
+  if (waiting_rows_.empty()) return true;
+  return worker_.attempt([&] {
     for (size_t i = 0; i < copies_.size(); ++i) decode_whole(columns_.on_demand[i], copies_[i]);
     add_validity(batch_);
   });
